@@ -1,0 +1,1 @@
+"""Language models: one chat client, prices, and the embedded model."""

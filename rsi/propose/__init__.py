@@ -1,0 +1,1 @@
+"""Asks a model or a program for one change to the solver."""

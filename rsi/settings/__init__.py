@@ -1,0 +1,1 @@
+"""rsi.toml, a module for each of its tables."""

@@ -1,0 +1,1 @@
+"""What a workspace keeps: the ledger, the git lineage and generations.json."""

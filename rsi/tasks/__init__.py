@@ -1,0 +1,1 @@
+"""Tasks, suites of them, and the built-in ones."""

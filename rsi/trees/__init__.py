@@ -1,0 +1,1 @@
+"""A solver's files, held in memory."""

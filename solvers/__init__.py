@@ -1,0 +1,1 @@
+"""The starting solver of each template."""
