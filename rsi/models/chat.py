@@ -1,0 +1,61 @@
+"""A conversation with a language model, in no provider's terms."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from rsi.errors import RsiError
+from rsi.models.call import Usage
+
+Flaw = Literal["cut-off", "empty", "refused", "too-long"]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to ask. Only `messages` binds every model; see docs/models.md for the rest."""
+
+    messages: tuple[Message, ...]
+    max_tokens: int | None = None  # a hint for the embedded model; the settings' cap always holds
+    temperature: float | None = None
+    stop: tuple[str, ...] = ()
+    prefill: str = ""  # how the reply begins
+    choices: int = 1  # the most replies wanted
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Whole replies only, at least one, without the prefill. The cost is that of all attempts."""
+
+    texts: tuple[str, ...]
+    usage: Usage = field(default_factory=Usage)
+    usd: float = 0.0
+
+    @property
+    def text(self) -> str:
+        return self.texts[0]
+
+
+class BadReply(Exception):
+    """The model was reached and gave nothing usable. `too-long` is said of the prompt."""
+
+    def __init__(self, kind: Flaw, detail: str) -> None:
+        super().__init__(detail)
+        self.kind = kind
+        self.detail = detail
+
+
+class ProviderError(RsiError):
+    """An outage, a bad key, no credit or an unknown model. It is never evidence."""
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def complete(self, request: Request) -> Reply:
+        """Raises BadReply, ProviderError, OutOfMoney or Stopped. Any thread may call it."""
