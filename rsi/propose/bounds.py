@@ -1,0 +1,112 @@
+"""What a changed solver must be before it is worth a run: in bounds, and new."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from rsi.propose.proposer import ProposalFailed
+from rsi.propose.regions import BadMarkers, is_editable, regions_in, regions_of
+from rsi.propose.syntax import canonical, parse, try_parse
+from rsi.propose.text import Text
+from rsi.settings.solver import SolverSettings
+from rsi.trees.tree import MAX_FILES, File, Tree
+
+
+def out_of_bounds(
+    parent: Tree, tree: Tree, editable: Sequence[str], *, own_python: bool = False
+) -> str | None:
+    """Why `tree` may not follow `parent`, or None if it may.
+
+    A solver's own Python may know syntax that ours does not, so `own_python` leaves syntax
+    errors for its first practice run to find.
+    """
+    return _trespass(parent, tree, editable) or (None if own_python else _broken(parent, tree))
+
+
+def has_own_python(solver: SolverSettings) -> bool:
+    return solver.python is not None or solver.command is not None
+
+
+def require_change(parent: Tree, tree: Tree, solver: SolverSettings) -> None:
+    """Raise ProposalFailed unless `tree` is a real change to `parent`, and in bounds."""
+    if reason := _trespass(parent, tree, solver.editable):
+        raise ProposalFailed("out-of-bounds", reason)
+    if not has_own_python(solver) and (reason := _broken(parent, tree)):
+        raise ProposalFailed("bad-edit", reason)
+    if same_code(parent, tree):
+        raise ProposalFailed("no-change", "the edit changes nothing, or only comments or layout")
+
+
+def fingerprint(tree: Tree) -> str:
+    """Equal for trees that differ only in the comments or layout of Python files."""
+    rows = (f"{path}\0{_essence(path, file)}\n" for path, file in tree.items())
+    return hashlib.sha256("".join(rows).encode()).hexdigest()
+
+
+def same_code(one: Tree, other: Tree) -> bool:
+    """Whether the fingerprints are equal, judged from the files that differ."""
+    return all(
+        path in one and file and _essence(path, one[path]) == _essence(path, file)
+        for path, file in other.changes_since(one).items()
+    )
+
+
+def _trespass(parent: Tree, tree: Tree, editable: Sequence[str]) -> str | None:
+    marked = {region.path for region in regions_of(parent, editable)}
+    for path, file in tree.changes_since(parent).items():
+        if not is_editable(path, editable):
+            return f"{path} is not editable (editable: {', '.join(editable)})"
+        if marked and path not in marked:
+            return f"{path} has no marked region, and only marked regions may change"
+        try:
+            if path in marked and (not file or _frame(path, file) != _frame(path, parent[path])):
+                return f"{path} changed outside its marked regions, or its markers did"
+            if not marked and file and regions_in(path, file):
+                return f"{path} gained rsi:begin markers, which only the operator may add"
+        except BadMarkers as error:
+            return str(error)
+    return None
+
+
+def _frame(path: str, file: File) -> File:
+    """The file with every region emptied."""
+    text = Text.of(file)
+    for region in reversed(regions_in(path, file)):
+        text = text.splice(region.start, region.stop, ())
+    return text.file()
+
+
+def _broken(parent: Tree, tree: Tree) -> str | None:
+    for path, file in tree.changes_since(parent).items():
+        if not file or not path.endswith(".py"):
+            continue
+        try:
+            parse(file.data, path)
+        except SyntaxError as error:
+            # A file that never parsed is a template, or is meant for another Python.
+            if path not in parent or try_parse(parent[path].data):
+                return f"{path}:{error.lineno or 1} does not parse: {error.msg}"
+    return None
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A cache key that lends its bytes once, so that the cache holds only hashes."""
+
+    id: str
+    loan: list[bytes] = field(compare=False)
+
+
+def _essence(path: str, file: File) -> str:
+    content = _code_hash(_Source(file.id, [file.data])) if path.endswith(".py") else file.id
+    return f"{file.mode} {content}"
+
+
+@lru_cache(maxsize=2 * MAX_FILES)
+def _code_hash(source: _Source) -> str:
+    data = source.loan.pop()
+    if (code := canonical(data)) is None:
+        return source.id
+    shebang = data.partition(b"\n")[0] if data.startswith(b"#!") else b""  # a comment that acts
+    return hashlib.sha256(shebang + code.encode()).hexdigest()
