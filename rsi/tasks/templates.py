@@ -1,0 +1,49 @@
+"""Ready-made starts for a workspace: a built-in suite and a solver for it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import resources
+
+from rsi.trees.tree import File, Tree
+
+
+@dataclass(frozen=True)
+class Template:
+    """The solver is the folder of solvers/ that is named after the suite."""
+
+    suite: str
+    yardstick_name: str
+    yardstick_formulas: Mapping[str, str]
+    entry: str = "solve.py:solve"
+
+    def solver(self) -> Tree:
+        with resources.as_file(resources.files("rsi.solvers") / self.suite) as folder:
+            return Tree.read(folder)
+
+    @property
+    def yardstick(self) -> tuple[str, Tree]:
+        """A textbook heuristic to show beside any result, and its name."""
+        return self.yardstick_name, self.with_formulas(self.yardstick_formulas)
+
+    def with_formulas(self, formulas: Mapping[str, str]) -> Tree:
+        """The solver, with these expressions in the regions of these names."""
+        solver, path = self.solver(), self.entry.partition(":")[0]
+        source = solver[path].data.decode()
+        for region, expression in formulas.items():
+            before, opening, after = re.split(rf"(rsi:begin {region}\s+return ).*", source)
+            source = before + opening + expression + after
+        return solver.changed({path: File(source.encode())})
+
+
+TEMPLATES: Mapping[str, Template] = {
+    template.suite: template
+    for template in (
+        Template(
+            "van-dispatch",
+            "nearest neighbour",
+            {"start_priority": "-distance_from_depot", "next_stop_cost": "distance_from_van"},
+        ),
+        Template("bin-packing", "Best Fit", {"bin_priority": "item_size - room_left"}),
+    )
+}

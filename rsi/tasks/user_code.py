@@ -1,0 +1,91 @@
+"""Runs a user's tasks.py afresh, and finds the local modules that it depends on."""
+
+import ast
+import importlib
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
+
+MODULE_NAME = "rsi_user_tasks"
+
+_folders_in_use: list[Path] = []
+
+
+def run_afresh(path: Path) -> ModuleType:
+    """Run the file as a module that may import its siblings, as they are on disk now."""
+    _forget_earlier_loads()
+    folder = str(path.parent)
+    _folders_in_use.append(path.parent)
+    # Left on, since a grader may import a sibling at any later time.
+    sys.dont_write_bytecode = True
+    module = sys.modules[MODULE_NAME] = ModuleType(MODULE_NAME)
+    module.__file__ = str(path)
+    sys.path.insert(0, folder)
+    try:
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    finally:
+        # Last from now on, so that a sibling named like a library cannot replace it for rsi.
+        sys.path[:] = [*(entry for entry in sys.path if entry != folder), folder]
+    return module
+
+
+def local_sources(path: Path) -> set[Path]:
+    """The file just run and the modules in its folder that it imports, even inside functions."""
+    found: set[Path] = set()
+    waiting = {path, *_loaded_from(path.parent).values()}
+    while waiting:
+        found |= waiting
+        waiting = {file for source in waiting for file in _imported(source, path.parent)} - found
+    return found
+
+
+def _forget_earlier_loads() -> None:
+    while _folders_in_use:
+        folder = _folders_in_use.pop()
+        packages = {_package(name) for name in _loaded_from(folder)}
+        for name in list(sys.modules):
+            if _package(name) in packages:
+                del sys.modules[name]
+        sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
+    importlib.invalidate_caches()
+
+
+def _loaded_from(folder: Path) -> dict[str, Path]:
+    """The user's own modules. The folder may also hold an environment, or rsi itself."""
+    files = {
+        name: str(vars(module).get("__file__"))
+        for name, module in list(sys.modules.items())
+        if isinstance(module, ModuleType)
+        and _package(name) not in ("rsi", "__main__", "__mp_main__")
+    }
+    return {
+        name: Path(file)
+        for name, file in files.items()
+        if file.startswith(f"{folder}/")
+        and file.endswith(".py")
+        and not file.startswith((f"{sys.prefix}/lib", f"{sys.base_prefix}/lib"))
+        and "/site-packages/" not in file
+    }
+
+
+def _package(module_name: str) -> str:
+    return module_name.partition(".")[0]
+
+
+def _imported(source: Path, folder: Path) -> Iterator[Path]:
+    for node in ast.walk(ast.parse(source.read_bytes(), source)):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield from _files_along(folder, alias.name.split("."))
+        elif isinstance(node, ast.ImportFrom):
+            start = source.parents[node.level - 1] if node.level else folder
+            module = node.module.split(".") if node.module else []
+            for alias in node.names:
+                yield from _files_along(start, [*module, alias.name])
+
+
+def _files_along(folder: Path, names: Iterable[str]) -> Iterator[Path]:
+    for name in names:
+        yield from filter(Path.is_file, (folder / f"{name}.py", folder / name / "__init__.py"))
+        folder /= name
