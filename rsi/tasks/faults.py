@@ -11,6 +11,10 @@ from rsi.errors import RsiError
 LONGEST_LINE = 300
 
 
+class Malformed(Exception):
+    """A file's content cannot be read rightly. The message gives the cause and the fix."""
+
+
 def one_line(text: str) -> str:
     line = "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
     return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 3] + "..."

@@ -25,6 +25,10 @@ _ONE_AT_A_TIME = threading.RLock()
 class Invalid(Exception):
     """Raised by a grader: the answer breaks the task's rules, and the message says how."""
 
+    @property
+    def reason(self) -> str:
+        return one_line(str(self)) or "the grader gave no reason"
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -85,14 +89,29 @@ class Task:
         return Problem(instance, reference)
 
     def mark(self, problem: Problem, answer: JsonValue) -> Mark:
-        """Grade copies, so that a grader which changes its arguments touches no other run."""
         try:
-            arguments = [json_copy(problem.instance), checked_answer(answer)]
-            if self.reference:
-                arguments.append(json_copy(problem.reference))
-            return Mark(self._score(self._graded(arguments)))
+            score = self.measure(problem, answer)
         except Invalid as why:
-            return Mark(self.failure, one_line(str(why)) or "the grader gave no reason")
+            return Mark(self.failure, why.reason)
+        if self.sign * score < self.sign * self.failure:
+            side = "below" if self.direction == "max" else "above"
+            fault = (
+                f"gave a valid answer {score:g}, worse than a failure's {self.failure:g}; "
+                f"declare Task(failure_score=...) {side} every valid score"
+            )
+            raise self._broken("grader", self.grade, fault)
+        return Mark(score)
+
+    def measure(self, problem: Problem, answer: JsonValue) -> float:
+        """The grade, or Invalid. The grader gets copies, which it may change freely."""
+        arguments = [json_copy(problem.instance), _checked_answer(answer)]
+        if self.reference:
+            arguments.append(json_copy(problem.reference))
+        grade = self._graded(arguments)
+        if (score := _finite(grade)) is None:
+            fault = f"returned {shown(grade)}; return a finite number, or raise Invalid"
+            raise self._broken("grader", self.grade, fault)
+        return score
 
     def _drawn(self, role: str, function: Callable[[int], Any], seed: int) -> JsonValue:
         # No message gives the seed: it may be a hidden one.
@@ -123,20 +142,6 @@ class Task:
                 f"task {self.name!r}: its grader crashed with {crash_report(error)}; "
                 "mend it, or raise Invalid if the answer is at fault"
             ) from error
-
-    def _score(self, grade: object) -> float:
-        score = _finite(grade)
-        if score is None:
-            fault = f"returned {shown(grade)}; return a finite number, or raise Invalid"
-            raise self._broken("grader", self.grade, fault)
-        if self.sign * score < self.sign * self.failure:
-            side = "below" if self.direction == "max" else "above"
-            fault = (
-                f"gave a valid answer {score:g}, worse than a failure's {self.failure:g}; "
-                f"declare Task(failure_score=...) {side} every valid score"
-            )
-            raise self._broken("grader", self.grade, fault)
-        return score
 
     def _broken(self, role: str, function: Callable[..., Any], fault: str) -> TaskError:
         return TaskError(f"task {self.name!r}: its {role} ({defined_at(function)}) {fault}")
@@ -175,7 +180,7 @@ def json_copy(value: object) -> JsonValue:
     return copy
 
 
-def checked_answer(answer: object) -> JsonValue:
+def _checked_answer(answer: object) -> JsonValue:
     """A copy that is safe to hand to a grader: NaN would pass its every `>` check."""
     try:
         return json_copy(answer)

@@ -23,7 +23,7 @@ visiting order, without the depot. Each customer is on exactly one route, and a 
 up to at most the capacity. There is no limit on the number of routes.
 
 The score is linear in the total distance: 0 at that of one van for each customer, or worse, and 1
-at that of Clarke and Wright's savings method. Shorter routes score above 1. Invalid answers score 0.
+at that of Clarke and Wright's savings method. Shorter routes score above 1, invalid answers 0.
 """
 
 SIDE = 1000
