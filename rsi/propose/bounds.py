@@ -1,6 +1,7 @@
 """What a changed solver must be before it is worth a run: in bounds, and new."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -34,6 +35,9 @@ def require_change(parent: Tree, tree: Tree, solver: SolverSettings) -> None:
         raise ProposalFailed("out-of-bounds", reason)
     if not has_own_python(solver) and (reason := _broken(parent, tree)):
         raise ProposalFailed("bad-edit", reason)
+    path, _, name = (solver.entry or "").rpartition(":")
+    if _mentions(parent, path, name) and not _mentions(tree, path, name):
+        raise ProposalFailed("bad-edit", f"{path} has lost its entry point, {name}")
     if same_code(parent, tree):
         raise ProposalFailed("no-change", "the edit changes nothing, or only comments or layout")
 
@@ -67,6 +71,10 @@ def _trespass(parent: Tree, tree: Tree, editable: Sequence[str]) -> str | None:
         except BadMarkers as error:
             return str(error)
     return None
+
+
+def _mentions(tree: Tree, path: str, name: str) -> bool:
+    return path in tree and bool(re.search(rb"\b%s\b" % re.escape(name.encode()), tree[path].data))
 
 
 def _frame(path: str, file: File) -> File:

@@ -10,7 +10,9 @@ from rsi.propose.text import Text, is_binary
 from rsi.trees.tree import File, Tree
 
 # Any language's comment will do: only punctuation may come before the marker.
-MARKER = re.compile(r"""\s*[^\w\s"'`][^\w"'`]*rsi:(?:(?P<end>end)|begin)\b\s*(?P<name>\w[\w.-]*)?""")
+MARKER = re.compile(
+    r"""\s*[^\w\s"'`][^\w"'`]*rsi:(?:(?P<end>end)|begin)\b\s*(?P<name>\w[\w.-]*)?"""
+)
 
 
 class BadMarkers(ValueError):

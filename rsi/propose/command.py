@@ -1,0 +1,162 @@
+"""The proposer that is any program: it edits a copy of the solver, with the brief on stdin."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+
+from rsi.errors import UsageError
+from rsi.models.call import Account, Receipt
+from rsi.propose.asking import Crash
+from rsi.propose.bounds import require_change
+from rsi.propose.editor import default_summary, repaired
+from rsi.propose.launch import Launch
+from rsi.propose.prompts import clip, render, shortened
+from rsi.propose.proposer import Brief, Draft, ProposalFailed
+from rsi.propose.regions import regions_of
+from rsi.propose.replies import SUMMARY
+from rsi.propose.text import one_line
+from rsi.runs.agent import AgentExit, run_agent
+from rsi.settings.proposer import ProposerSettings
+from rsi.trees.tree import BadTree, Tree
+
+LEAVINGS = (".aider*", ".claude", ".codex", ".cache", "node_modules", "nohup.out")
+LEAVINGS += ("*~", "*.bak", "*.orig", "*.rej", "*.pyc", ".*.swp")
+"""What agents and editors leave behind. It is dropped, unless the solver had it already."""
+
+CANNOT_START = (126, 127)
+SHORTEST_KEY = 12  # a shorter value, such as a model's name, may be in code by right
+
+
+@dataclass(frozen=True)
+class Command:
+    settings: ProposerSettings
+    launch: Launch
+    account: Account
+    private: Sequence[Path]
+    stop: Event
+
+    @property
+    def name(self) -> str:
+        return Path(self.launch.words[self.launch.script or 0]).name
+
+    def propose(self, parent: Tree, brief: Brief) -> Draft:
+        return self._edit(parent, brief, None)
+
+    def repair(self, parent: Tree, draft: Draft, error: str, brief: Brief) -> Draft:
+        crash = Crash(draft.summary, clip(error, self.settings.prompt_chars // 12))
+        return repaired(parent, draft, self._edit(draft.tree, brief, crash))
+
+    def probe(self) -> str:
+        """Shows that the program is within reach when confined. Running it could cost money."""
+        with self._stage(Tree({})) as (words, folder):
+            ending = self._run(["/bin/sh", "-c", 'exec 3<"$0"', words[0]], folder, "")
+        if ending.status:
+            raise self._cannot_start(ending.output)
+        return f"{self.name} is installed and readable when confined; it was not run"
+
+    def _edit(self, base: Tree, brief: Brief, crash: Crash | None) -> Draft:
+        brief = shortened(brief, self.settings.prompt_chars)
+        marked = bool(regions_of(base, brief.solver.editable))
+        standing = render("standing", brief=brief, form="command", marked=marked)
+        situation = render("situation", brief=brief, listing=None, crash=crash)
+        with self._stage(base) as (words, folder):
+            output = self._charged_run(words, folder, f"{standing}\n\n{situation}\n")
+            tree = _read_back(folder, base, self.launch)
+        self._refuse_leaks(base, tree)
+        require_change(base, tree, brief.solver)
+        said = [found["line"] for line in output.split("\n") if (found := SUMMARY.fullmatch(line))]
+        summary = one_line(said[-1]) if said else ""
+        return Draft(tree, summary or default_summary(base, tree), clip(output.strip(), 8_000))
+
+    def _charged_run(self, words: Sequence[str], folder: Path, stdin: str) -> str:
+        allowance = self.settings.usd_per_call
+        call = self.account.reserve(self.name, self.launch.masked(stdin), allowance)
+        try:
+            ending = self._run(words, folder, stdin)
+        except UsageError as error:  # it never started, so it spent nothing
+            self.account.settle(call, Receipt("", 0.0, 0.0, error=self.launch.masked(str(error))))
+            raise
+        output = self.launch.masked(ending.output)
+        failure = self._failure(ending, output)
+        error_line = str(failure) if failure else None
+        self.account.settle(call, Receipt(output, allowance, ending.seconds, error=error_line))
+        if failure:
+            raise failure
+        return output
+
+    def _failure(self, ending: AgentExit, output: str) -> ProposalFailed | None:
+        tail = _tail(output)
+        if ending.timed_out:
+            limit = f"[proposer] timeout_s = {self.settings.timeout_s:g}"
+            return ProposalFailed("timeout", f"{self.name} ran past {limit}: {tail}")
+        if ending.status:
+            return ProposalFailed("exit", f"{self.name} ended with status {ending.status}: {tail}")
+        return None
+
+    def _run(self, words: Sequence[str], folder: Path, stdin: str) -> AgentExit:
+        return run_agent(
+            words,
+            folder,
+            stdin,
+            env=self.launch.env,
+            private=self.private,
+            timeout_s=self.settings.timeout_s,
+            stop=self.stop,
+        )
+
+    def _cannot_start(self, output: str) -> UsageError:
+        return UsageError(
+            f"cannot start the [proposer] command {self.name} ({_tail(output)}); "
+            "install it, and all that it runs, outside the workspace"
+        )
+
+    @contextmanager
+    def _stage(self, tree: Tree) -> Iterator[tuple[list[str], Path]]:
+        with TemporaryDirectory(prefix="rsi-proposal-", ignore_cleanup_errors=True) as name:
+            folder, scripts = Path(name, "solver"), Path(name, "bin")
+            folder.mkdir()
+            scripts.mkdir()
+            tree.write(folder)
+            yield self.launch.staged(scripts), folder
+
+    def _refuse_leaks(self, base: Tree, tree: Tree) -> None:
+        """A draft goes into git and later prompts, so a key in one would spread."""
+        keys = {os.fsencode(v): n for v, n in self.launch.secrets.items() if len(v) >= SHORTEST_KEY}
+        for path, file in tree.changes_since(base).items():
+            before = base[path].data if path in base else b""
+            for key, name in keys.items():
+                if file and key in file.data + path.encode() and key not in before:
+                    where = self.launch.masked(path)
+                    raise ProposalFailed("leak", f"{where} holds the value of {name}")
+
+
+def _read_back(folder: Path, base: Tree, launch: Launch) -> Tree:
+    try:
+        if folder.is_symlink():
+            raise BadTree("the solver's folder was replaced by a link")
+        _sweep(folder, base)
+        return Tree.read(folder)
+    except (BadTree, PermissionError, FileNotFoundError, RecursionError) as error:
+        raise ProposalFailed("out-of-bounds", one_line(launch.masked(str(error)), 300)) from error
+
+
+def _sweep(folder: Path, base: Tree) -> None:
+    known = {folder / part for path in base for part in (path, *Path(path).parents)}
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in (*folders, *files)):
+            if path in known or not any(fnmatchcase(path.name, glob) for glob in LEAVINGS):
+                continue
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+
+def _tail(output: str) -> str:
+    return one_line(output.strip()[-300:], 300) or "it printed nothing"

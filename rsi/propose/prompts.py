@@ -1,0 +1,146 @@
+"""Renders prompts from the template files, within a limit on their size."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import PurePosixPath
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rsi.propose.proposer import Attempt, Brief
+from rsi.propose.regions import Region, is_editable, regions_of
+from rsi.propose.text import Text, is_binary, one_line
+from rsi.trees.tree import Tree
+
+LINES_AROUND_REGION = 30
+SMALLEST_EXCERPT = 400
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    path: str
+    text: str
+    editable: bool
+    whole: bool
+
+
+@dataclass(frozen=True)
+class Listing:
+    """As much of a solver as fits, and the names of some of the rest."""
+
+    shown: tuple[Excerpt, ...]
+    named: tuple[str, ...]
+    unnamed: int
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(f"{template}.md.j2").render(values).strip()
+
+
+def fence(text: str, path: str = "") -> str:
+    """The fence is longer than any run of backticks within, so the text cannot close it."""
+    mark = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{mark}{language(path)}\n{text.rstrip()}\n{mark}"
+
+
+def language(path: str) -> str:
+    suffix = PurePosixPath(path).suffix[1:]
+    return "python" if suffix == "py" else suffix if suffix.isalnum() else ""
+
+
+def clip(text: str, limit: int) -> str:
+    """Keeps both ends: a traceback says most at its last line, a statement at its first."""
+    gap = "\n[…]\n"
+    if len(text) <= limit:
+        return text
+    half = max(limit - len(gap), 2) // 2
+    return text[:half] + gap + text[-half:]
+
+
+def shortened(brief: Brief, chars: int) -> Brief:
+    """The brief within about half of `chars`, which leaves the rest for the solver."""
+    names = list(brief.statements)[: max(chars // 2000, 1)]
+    lines = min(max(chars // 4000, 1), 20)
+    return replace(
+        brief,
+        rules=clip(brief.rules, chars // 12),
+        statements={
+            one_line(name, 60): clip(brief.statements[name], chars // 6 // len(names))
+            for name in names
+        },
+        steer=clip(brief.steer, chars // 16),
+        on_trial=[one_line(summary) for summary in brief.on_trial[-lines:]],
+        tried=[Attempt(one_line(a.summary), one_line(a.fate)) for a in brief.tried[-lines:]],
+        example=clip(brief.example, chars // 24),
+    )
+
+
+def listing(tree: Tree, brief: Brief, chars: int, first: Collection[str] = ()) -> Listing:
+    """Files are shown in order of their bearing on a change, `first` before all."""
+    solver = brief.solver
+    regions = regions_of(tree, solver.editable)
+    marked = {region.path for region in regions}
+    entry = (solver.entry or "").rpartition(":")[0]
+
+    def rank(path: str) -> tuple[bool, ...]:
+        leads = (path in first, path in marked, path in brief.steer, path == entry)
+        return tuple(not lead for lead in (*leads, is_editable(path, solver.editable)))
+
+    room = chars * 9 // 10
+    shown, left_out = [], []
+    for path in sorted(tree, key=lambda path: (rank(path), len(tree[path].data))):
+        room_here = room - len(path) - 60  # for its heading
+        spans = [region for region in regions if region.path == path]
+        text, whole = _excerpt(tree, path, spans, room_here, partly=not all(rank(path)[:-1]))
+        if text is None and not shown:
+            text, whole = _excerpt(tree, path, spans, room_here // 2, partly=True)
+        if text is None:
+            left_out.append(f"{path} (binary)" if is_binary(tree[path]) else path)
+        else:
+            shown.append(Excerpt(path, text, is_editable(path, solver.editable), whole))
+            room = room_here - len(fence(text, path))
+    named = _first_within(left_out, room + chars // 10)
+    return Listing(tuple(shown), named, len(left_out) - len(named))
+
+
+def readable(lines: Sequence[str]) -> str:
+    return "\n".join(lines).encode(errors="replace").decode()
+
+
+def _excerpt(
+    tree: Tree, path: str, regions: Sequence[Region], room: int, partly: bool
+) -> tuple[str | None, bool]:
+    file = tree[path]
+    if is_binary(file) or (len(file.data) > room and not (partly and room >= SMALLEST_EXCERPT)):
+        return None, False
+    lines = Text.of(file).lines
+    if len(fence(text := readable(lines), path)) <= room:
+        return text, True
+    if regions:
+        margin = LINES_AROUND_REGION
+        near = (lines[max(r.start - margin, 0) : r.stop + margin] for r in regions)
+        text = "\n[…]\n".join(map(readable, near))
+    text = clip(text, room * 3 // 4)
+    return text if len(fence(text, path)) <= room else None, False
+
+
+def _first_within(names: Sequence[str], room: int) -> tuple[str, ...]:
+    kept = []
+    for name in names:
+        if (room := room - len(name) - 2) < 0:
+            break
+        kept.append(name)
+    return tuple(kept)
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("rsi.propose"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["fence"] = fence
+    return environment

@@ -1,0 +1,167 @@
+"""The proposer that has a model rewrite one region, function or small file at a time."""
+
+import ast
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
+
+from rsi.errors import UsageError
+from rsi.models.chat import Message, Model, Request
+from rsi.propose.asking import Crash, converse
+from rsi.propose.bounds import require_change
+from rsi.propose.editor import repaired
+from rsi.propose.markdown import Code, without_thought
+from rsi.propose.pieces import Piece, marked_pieces, unmarked_pieces
+from rsi.propose.prompts import clip, fence, readable, render
+from rsi.propose.proposer import Brief, Draft, ProposalFailed
+from rsi.propose.regions import MARKER
+from rsi.propose.replies import read_parts, summary_of
+from rsi.propose.syntax import try_parse
+from rsi.propose.text import Text, indent_of, one_line
+from rsi.trees.diff import unified_diff
+from rsi.trees.tree import Tree
+
+NOT_LOGIC = {".md", ".rst", ".json", ".csv", ".lock", ".toml"}
+
+
+@dataclass
+class Rewriter:
+    model: Model
+    retries: int
+    chars: int
+    prefill: bool  # whether the model can be made to start in the middle of its reply
+    turn: int = 0
+
+    def propose(self, parent: Tree, brief: Brief) -> Draft:
+        pieces = self._pieces(parent, brief)
+        piece = pieces[(self.turn + len(brief.tried) * (self.turn == 0)) % len(pieces)]
+        self.turn = pieces.index(piece) + 1
+        return self._rewrite(parent, piece, brief, None)
+
+    def repair(self, parent: Tree, draft: Draft, error: str, brief: Brief) -> Draft:
+        before = {(p.path, p.lines(parent)) for p in _all_pieces(parent, brief)}
+        for piece in _all_pieces(draft.tree, brief):
+            if (piece.path, piece.lines(draft.tree)) not in before:
+                crash = Crash(draft.summary, clip(error, self.chars // 10))
+                return repaired(parent, draft, self._rewrite(draft.tree, piece, brief, crash))
+        raise ProposalFailed("no-change", "the draft changed no piece that could be repaired")
+
+    def _pieces(self, tree: Tree, brief: Brief) -> list[Piece]:
+        """A piece is shown, written again and, on a retry, quoted: so it gets a quarter."""
+        limit = self.chars // 4
+        pieces = [piece for piece in _all_pieces(tree, brief) if piece.size(tree) <= limit]
+        logic = [piece for piece in pieces if PurePosixPath(piece.path).suffix not in NOT_LOGIC]
+        if not pieces:
+            raise UsageError(
+                f"no editable region, function or file of the solver is under {limit:,} "
+                f"characters, which is all that {self.model.name} can rewrite; mark a short part "
+                "with `# rsi:begin NAME` and `# rsi:end`, or choose a larger [proposer] model"
+            )
+        return logic or pieces
+
+    def _rewrite(self, base: Tree, piece: Piece, brief: Brief, crash: Crash | None) -> Draft:
+        lines = Text.of(base[piece.path]).lines
+        code = textwrap.dedent(readable(piece.lines(base)))
+        prompt = render(
+            "piece",
+            statement=short_statement(brief, self.chars // 8),
+            piece=piece,
+            context=_surroundings(lines, piece, self.chars // 4),
+            code=code,
+            steer=clip(brief.steer, self.chars // 16),
+            crash=crash,
+        )
+        request = Request((Message("user", prompt),))
+        if self.prefill:
+            opening, *_, closing = fence(code, piece.path).split("\n")
+            head = code.partition("(")[0] + "(" if piece.kind == "function" else ""
+            request = Request(
+                request.messages,
+                max_tokens=self.chars // 12,
+                temperature=0.8,
+                prefill=f"{opening}\n{head}",
+                stop=(f"\n{closing}",),
+            )
+        read = partial(_read, base, piece, brief, request)
+        return converse(self.model, request, read, self.retries, self.chars // 5)
+
+
+def short_statement(brief: Brief, chars: int) -> str:
+    return clip("\n\n".join(dict.fromkeys(brief.statements.values())), chars)
+
+
+def _all_pieces(tree: Tree, brief: Brief) -> list[Piece]:
+    editable = brief.solver.editable
+    return marked_pieces(tree, editable) or list(unmarked_pieces(tree, editable))
+
+
+def _surroundings(lines: Sequence[str], piece: Piece, chars: int) -> str:
+    """The code before and after a piece, which says what names it may use."""
+    before, after = readable(lines[: piece.start]), readable(lines[piece.stop :])
+    if not (before + after).strip():
+        return ""
+    before = clip(before, chars - min(len(after), chars // 3))
+    return f"{before}\n[{piece.name} goes here]\n{clip(after, chars - len(before))}".strip("\n")
+
+
+def _read(base: Tree, piece: Piece, brief: Brief, request: Request, reply: str) -> Draft:
+    if request.prefill:
+        reply = f"{request.prefill}{reply}{request.stop[0]}"
+    parts = read_parts(reply)
+    codes = [part.lines for part in parts if isinstance(part, Code)]
+    prose = [part for part in parts if isinstance(part, str)] if codes else []
+    lines = codes[0] if codes else without_thought(reply).split("\n")
+    if not codes and not (piece.path.endswith(".py") and try_parse(_flush(lines))):
+        raise ProposalFailed("no-edit", "the reply has no code block")
+    tree = piece.filled(base, _fitted(lines, piece, base))
+    require_change(base, tree, brief.solver)
+    diff = unified_diff(base, tree, context=0).split("\n")[2:]
+    added = "; ".join(line[1:].strip() for line in diff if line[:1] == "+" and line[1:].strip())
+    summary = one_line(f"{piece.name}: {summary_of(prose) or added}")
+    return Draft(tree, summary, clip("\n".join(prose).strip(), 8_000))
+
+
+def _fitted(lines: Sequence[str], piece: Piece, base: Tree) -> list[str]:
+    """Only what belongs in the piece, at the piece's own indentation."""
+    if piece.kind == "file":
+        return list(lines)
+    old = Text.of(base[piece.path]).lines
+    code = _between_markers(lines, piece.name) if piece.kind == "region" else _flush(lines)
+    if piece.kind == "function":
+        code = _definitions(code, piece.name, set(old[: piece.start] + old[piece.stop :]))
+    anchor = next(filter(str.strip, piece.lines(base)), old[piece.start - 1])
+    return textwrap.indent(code, indent_of(anchor)).split("\n")
+
+
+def _between_markers(lines: Sequence[str], name: str) -> str:
+    markers = [(at, found) for at, line in enumerate(lines) if (found := MARKER.match(line))]
+    start = next((at + 1 for at, m in markers if not m["end"] and m["name"] == name), 0)
+    stop = next((at for at, m in markers if m["end"] and at >= start), len(lines))
+    return _flush(lines[start:stop])
+
+
+def _definitions(code: str, name: str, elsewhere: set[str]) -> str:
+    """Keeps the function, and new imports and helpers; drops the usage examples that follow."""
+    if not (module := try_parse(code)):
+        return code
+    if not any(getattr(node, "name", None) == name for node in module.body):
+        raise ProposalFailed("bad-edit", f"the reply does not define {name}")
+    lines, kept, defined = code.split("\n"), [], False
+    for node in module.body:
+        own = getattr(node, "name", None) == name
+        # The piece begins at `def`, so its own decorators are already in the file.
+        decorators = () if own else getattr(node, "decorator_list", ())
+        part = lines[min(item.lineno for item in (node, *decorators)) - 1 : node.end_lineno]
+        if own or (
+            not elsewhere.issuperset(filter(str.strip, part))
+            and not (defined and not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import))
+        ):
+            kept.append("\n".join(part))
+        defined = defined or own
+    return "\n\n\n".join(kept)
+
+
+def _flush(lines: Sequence[str]) -> str:
+    return textwrap.dedent("\n".join(lines)).strip("\n")
