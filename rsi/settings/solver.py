@@ -1,21 +1,75 @@
 """[solver]: how to start the solver, and what it may use."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Self
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, field_validator, model_validator
 
 from rsi.settings.table import Table
 
+DEFAULT_ENTRY = "solve.py:solve"
+
 
 class SolverSettings(Table):
-    entry: str | None = None
-    command: tuple[str, ...] | None = None
-    editable: tuple[str, ...] = ("*",)
-    python: Path | None = None
-    read: tuple[Path, ...] = ()
-    timeout_s: PositiveFloat = 10
-    memory_mb: PositiveInt = 2048
-    processes: PositiveInt = 64
-    output_mb: PositiveFloat = 16
-    scratch_mb: PositiveFloat = 256
-    workers: PositiveInt | None = None
+    entry: str | None = Field(
+        None,
+        description="The Python function that turns an instance into an answer, as "
+        f"`FILE.py:FUNCTION`; `{DEFAULT_ENTRY}` unless `command` is set.",
+    )
+    command: tuple[str, ...] | None = Field(
+        None,
+        description="A program, in place of `entry`, that reads the instance on stdin and "
+        "prints the answer on stdout.",
+    )
+    editable: tuple[str, ...] = Field(
+        ("*",), description="Patterns for the solver's files that a proposal may change."
+    )
+    python: Path | None = Field(
+        None, description="The solver's own interpreter, 3.9 or newer; by default, rsi's."
+    )
+    read: tuple[Path, ...] = Field(
+        (), description="Further files and folders that the solver may read and execute."
+    )
+    timeout_s: float = Field(10, gt=0, le=10**7, description="Seconds that a run may take.")
+    memory_mb: int = Field(
+        2048, ge=64, le=10**9, description="Memory that a run's processes may hold together."
+    )
+    processes: int = Field(64, gt=0, le=10**6, description="Processes that a run may have at once.")
+    output_mb: float = Field(
+        16, gt=0, le=1024, description="How much a run may print, its answer included."
+    )
+    scratch_mb: float = Field(
+        256, gt=0, le=10**9, description="How much a run may hold in its scratch folder."
+    )
+    workers: int | None = Field(
+        None, gt=0, le=1024, description="Runs at a time; by default, one for each core."
+    )
+
+    @property
+    def entry_point(self) -> str | None:
+        """The entry in force, or None for a command."""
+        return None if self.command else self.entry or DEFAULT_ENTRY
+
+    @field_validator("entry")
+    @classmethod
+    def _names_a_function(cls, entry: str | None) -> str | None:
+        if entry is not None:
+            file, _, function = entry.rpartition(":")
+            path = PurePosixPath(file)
+            inside = not path.is_absolute() and ".." not in path.parts
+            if not (inside and path.suffix == ".py" and function.isidentifier()):
+                raise ValueError(f'name a file in the solver and a function, as "{DEFAULT_ENTRY}"')
+        return entry
+
+    @field_validator("command")
+    @classmethod
+    def _names_a_program(cls, command: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if command is not None and (not command or not command[0] or "\0" in "".join(command)):
+            raise ValueError('name a program and its arguments, as ["python3", "main.py"]')
+        return command
+
+    @model_validator(mode="after")
+    def _starts_one_way(self) -> Self:
+        if self.entry and self.command:
+            raise ValueError("set entry or command, not both")
+        return self
