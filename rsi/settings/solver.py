@@ -1,7 +1,7 @@
 """[solver]: how to start the solver, and what it may use."""
 
 from pathlib import Path, PurePosixPath
-from typing import Self
+from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
@@ -12,9 +12,8 @@ DEFAULT_ENTRY = "solve.py:solve"
 
 class SolverSettings(Table):
     entry: str | None = Field(
-        None,
-        description="The Python function that turns an instance into an answer, as "
-        f"`FILE.py:FUNCTION`; `{DEFAULT_ENTRY}` unless `command` is set.",
+        DEFAULT_ENTRY,
+        description="The Python file and function that turn an instance into an answer.",
     )
     command: tuple[str, ...] | None = Field(
         None,
@@ -45,11 +44,6 @@ class SolverSettings(Table):
         None, gt=0, le=1024, description="Runs at a time; by default, one for each core."
     )
 
-    @property
-    def entry_point(self) -> str | None:
-        """The entry in force, or None for a command."""
-        return None if self.command else self.entry or DEFAULT_ENTRY
-
     @field_validator("entry")
     @classmethod
     def _names_a_function(cls, entry: str | None) -> str | None:
@@ -68,8 +62,13 @@ class SolverSettings(Table):
             raise ValueError('name a program and its arguments, as ["python3", "main.py"]')
         return command
 
-    @model_validator(mode="after")
-    def _starts_one_way(self) -> Self:
-        if self.entry and self.command:
+    @model_validator(mode="before")
+    @classmethod
+    def _starts_one_way(cls, values: Any) -> Any:
+        """Afterwards, exactly one of `entry` and `command` is set."""
+        if not isinstance(values, dict):
+            return values
+        entry, command = values.get("entry"), values.get("command")
+        if entry is not None and command is not None:
             raise ValueError("set entry or command, not both")
-        return self
+        return {**values, "entry": DEFAULT_ENTRY if entry is None and command is None else entry}
