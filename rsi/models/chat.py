@@ -20,20 +20,19 @@ class Request:
     """What to ask. Only `messages` binds every model; see docs/models.md for the rest."""
 
     messages: tuple[Message, ...]
-    max_tokens: int | None = None  # a hint for the embedded model; the settings' cap always holds
+    max_tokens: int | None = None  # of visible text; the settings' cap always holds
     temperature: float | None = None
     stop: tuple[str, ...] = ()
     prefill: str = ""  # how the reply begins
-    choices: int = 1  # the most replies wanted
+    choices: int = 1  # the most replies wanted; only the embedded model gives more than one
 
 
 @dataclass(frozen=True)
 class Reply:
-    """Whole replies only, at least one, without the prefill. The cost is that of all attempts."""
+    """Whole replies only, at least one, without the prefill. Their cost is in the account."""
 
     texts: tuple[str, ...]
     usage: Usage = field(default_factory=Usage)
-    usd: float = 0.0
 
     @property
     def text(self) -> str:
