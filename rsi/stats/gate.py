@@ -1,0 +1,137 @@
+"""The gate: is this candidate smarter than the incumbent, or as good and cheaper?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from rsi.stats import cheaper, drift, guards
+from rsi.stats.duel import Account, Duel
+from rsi.stats.plan import Plan, S
+from rsi.stats.pool import Readings
+from rsi.stats.rule import LEAST_SAVING, OLDER_PAIRS, Rule, paired_noise, total
+from rsi.stats.sequential import Finding, sequential, top_up
+from rsi.stats.two_look import two_look
+from rsi.stats.verdict import Kind, Verdict
+
+HEDGE = 0.75
+"""The test aims at this share of the expected gain, which is itself a noisy estimate."""
+
+
+class Expected(Protocol):
+    """What practice says of the candidate. It steers the spending, and is never evidence."""
+
+    @property
+    def gain(self) -> float: ...
+    @property
+    def saving(self) -> float | None: ...  # a share of the incumbent's cost
+    @property
+    def paired_sd(self) -> float | None: ...  # of the two solvers' difference on one instance
+
+
+def gate(
+    candidate: S,
+    pool: Readings[S],
+    rule: Rule,
+    seed: int,
+    *,
+    older: Sequence[str] = (),
+    best: S | None = None,
+    expected: Expected | None = None,
+    budget: int | None = None,
+) -> Plan[S, Verdict]:
+    """Decide on a candidate in at most `budget` runs, which default to `rule.most_runs`.
+
+    `best` is the best generation so far, where cheaper keeps have followed it. The incumbent's
+    hidden runs made here join the pool as one reading.
+    """
+    budget = rule.most_runs(len(pool.tasks), len(older)) if budget is None else int(budget)
+    reserve = total(OLDER_PAIRS, len(older)) if older else 0
+    account: Account[S] = Account(budget - reserve, seed)
+    duel = Duel(candidate, pool, account)
+    if rule.name == "sequential":
+        yield from drift.settle(duel, pool)
+    if (yield from top_up(duel)):
+        verdict = yield from _weigh(duel, rule, best, expected)
+    else:
+        reason = f"a budget of {budget} runs is too small for a screen"
+        verdict = Verdict(False, None, 0.0, 0.0, (0.0, 0.0), None, reason, "budget", 0)
+    if verdict.kept:
+        objection = guards.over_ceiling(duel, rule)
+        objection = objection or (yield from guards.collapse(duel, verdict.gain))
+        account.budget += reserve
+        if objection := objection or (yield from guards.older_loss(duel, older)):
+            reason = f"{verdict.reason}, but {objection}"
+            verdict = replace(verdict, kept=False, kind=None, reason=reason, stage="guards")
+    pool.add(duel.added)
+    return replace(verdict, runs=account.spent, looks=tuple(account.looks))
+
+
+def _weigh(
+    duel: Duel[S], rule: Rule, best: S | None, expected: Expected | None
+) -> Plan[S, Verdict]:
+    claims_saving = expected is not None and (expected.saving or 0) >= LEAST_SAVING
+    smarter = yield from _smarter(duel, rule, None if claims_saving else expected)
+    saving = None
+    if (claims_saving or cheaper.looks_cheaper(duel)) and not _plainly_worse(duel, rule, smarter):
+        saving = yield from cheaper.measure_saving(duel)
+    ratio = saving.ratio if saving else None
+    if smarter.passed:
+        return _verdict(duel, smarter, "both" if saving and saving.clear else "smarter", ratio)
+    if saving is None:
+        return _verdict(duel, smarter, None, ratio, " is no clear gain")
+    if not saving.clear:
+        return _verdict(duel, smarter, None, ratio, " is no clear gain or saving")
+
+    finding = yield from cheaper.no_worse(duel, rule)
+    margin = cheaper.margin(duel, rule, finding.evidence)
+    doubt = "" if finding.passed else f" does not rule out a loss of {margin:.2g}"
+    if finding.passed and best is not None and not (yield from _holds_up(duel, rule, best)):
+        doubt = " does not rule out a loss against the best generation"
+    return replace(
+        _verdict(duel, finding, None if doubt else "cheaper", ratio, doubt), margin=margin
+    )
+
+
+def _smarter(duel: Duel[S], rule: Rule, expected: Expected | None) -> Plan[S, Finding]:
+    if rule.name == "two-look":
+        return two_look(duel, rule)
+    effect = None
+    if expected is not None:
+        noise, _ = paired_noise(duel.spread.run_sd, expected.paired_sd)
+        effect = HEDGE * expected.gain / noise if noise else None
+    return sequential(duel, rule, rule.triangle(len(duel.tasks), effect, duel.account.left))
+
+
+def _plainly_worse(duel: Duel[S], rule: Rule, finding: Finding) -> bool:
+    if rule.name == "two-look" and finding.stage == "screen":
+        return True
+    return finding.evidence.interval[1] < -cheaper.margin(duel, rule, finding.evidence)
+
+
+def _holds_up(duel: Duel[S], rule: Rule, best: S) -> Plan[S, bool]:
+    """The same test against the best generation, so that small losses cannot add up."""
+    other = Duel(duel.candidate, Readings(best, duel.tasks), duel.account)
+    if not (yield from other.interleave(duel.tasks * rule.reading_per_task(len(duel.tasks)))):
+        return False
+    return (yield from cheaper.no_worse(other, rule)).passed
+
+
+def _verdict(
+    duel: Duel[S], finding: Finding, kind: Kind | None, ratio: float | None, doubt: str = ""
+) -> Verdict:
+    evidence = finding.evidence
+    reason = f"{evidence.gain:+.3f} a task (t {evidence.t:.1f})"
+    if ratio is not None:
+        reason += f" at {ratio:.0%} of the cost"
+    return Verdict(
+        kept=kind is not None,
+        kind=kind,
+        gain=evidence.gain,
+        t=evidence.t,
+        interval=evidence.interval,
+        cost_ratio=ratio,
+        reason=reason + doubt,
+        stage=finding.stage,
+        runs=duel.account.spent,
+        by_task=dict(zip(duel.tasks, evidence.by_task.tolist(), strict=True)),
+    )
