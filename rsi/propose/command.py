@@ -1,11 +1,11 @@
 """The proposer that is any program: it edits a copy of the solver, with the brief on stdin."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -25,8 +25,9 @@ from rsi.runs.agent import AgentExit, run_agent
 from rsi.settings.proposer import ProposerSettings
 from rsi.trees.tree import BadTree, Tree
 
-LEAVINGS = (".aider*", ".claude", ".codex", ".cache", "node_modules", "nohup.out")
-LEAVINGS += ("*~", "*.bak", "*.orig", "*.rej", "*.pyc", ".*.swp")
+LEAVINGS = re.compile(
+    r"\.aider.*|\.(claude|codex|cache)|node_modules|nohup\.out|.*(~|\.(bak|orig|rej|pyc|swp))"
+)
 """What agents and editors leave behind. It is dropped, unless the solver had it already."""
 
 CANNOT_START = (126, 127)
@@ -147,10 +148,10 @@ def _read_back(folder: Path, base: Tree, launch: Launch) -> Tree:
 
 
 def _sweep(folder: Path, base: Tree) -> None:
-    known = {folder / part for path in base for part in (path, *Path(path).parents)}
+    known = {folder / part for path in base for part in (Path(path), *Path(path).parents)}
     for parent, folders, files in os.walk(folder):
         for path in (Path(parent, name) for name in (*folders, *files)):
-            if path in known or not any(fnmatchcase(path.name, glob) for glob in LEAVINGS):
+            if path in known or not LEAVINGS.fullmatch(path.name):
                 continue
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rsi.propose.proposer import ProposalFailed
 from rsi.propose.regions import is_editable
@@ -42,7 +43,7 @@ def apply_edits(tree: Tree, edits: Sequence[Edit], editable: Sequence[str] = ("*
     for edit in edits:
         if edit.path and not is_editable(edit.path, editable):
             raise ProposalFailed("out-of-bounds", f"{edit.path} is not editable")
-        if edit.path in tree and is_binary(tree[edit.path]):
+        if edit.path and edit.path in tree and is_binary(tree[edit.path]):
             raise ProposalFailed("bad-edit", f"{edit.path} is binary, and cannot be edited")
         if isinstance(edit, Rewrite):
             path, file = edit.path, _rewrite(tree.get(edit.path), edit.lines)
@@ -134,7 +135,7 @@ def _reindent(lines: Sequence[str], wrote: Sequence[str], found: Sequence[str]) 
     if all(a == b for a, b in pairs) or pairs[0][0] != first == pairs[0][1]:
         return list(lines)
     meant = dict(reversed(pairs))
-    if len(set(pairs[1:])) and all(a == b for a, b in pairs[1:]):
+    if pairs[1:] and all(a == b for a, b in pairs[1:]):
         # Only the first line lost its indent, as when a reply is trimmed.
         return [pairs[0][1] + line.lstrip() for line in lines[:1]] + list(lines[1:])
     step, real_step = _step([*wrote, *lines]), _step(found) or _step([*wrote, *lines])
@@ -153,8 +154,7 @@ def _reindent(lines: Sequence[str], wrote: Sequence[str], found: Sequence[str]) 
 
 def _step(lines: Sequence[str]) -> str:
     """One level of indentation: the first that follows a line which opens a block."""
-    solid = _solid(lines)
-    for line, below in zip(solid, solid[1:], strict=False):
+    for line, below in pairwise(_solid(lines)):
         outer, inner = indent_of(line), indent_of(below)
         if len(inner) > len(outer) and line.rstrip().endswith((":", "{")):
             return inner[len(outer) :]

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from rsi.propose.pieces import Piece, marked_pieces
 from rsi.propose.regions import MARKER
-from rsi.propose.syntax import try_parse
+from rsi.propose.syntax import bound_in, try_parse
 from rsi.propose.text import Text, indent_of
 from rsi.trees.tree import Tree
 
 LONGEST = 240
 PURE_BUILTINS = frozenset(
-    "abs all any bool divmod enumerate float int len list max min pow range round set sorted sum "
-    "tuple zip".split()
+    {"abs", "all", "any", "bool", "divmod", "enumerate", "float", "int", "len", "list"}
+    | {"max", "min", "pow", "range", "round", "set", "sorted", "sum", "tuple", "zip"}
 )
 
 
@@ -98,21 +98,6 @@ def _formula(tree: Tree, piece: Piece) -> Iterator[Formula]:
         indent=indent_of(body[0]).removeprefix(margin),
         expression=ast.unparse(returns[0].value),
         arguments=arguments,
-        variables=frozenset(name for scope in around for name in _bound_in(scope)),
-        globals=frozenset(_bound_in(module)),
+        variables=frozenset(name for scope in around for name in bound_in(scope)),
+        globals=frozenset(bound_in(module)),
     )
-
-
-def _bound_in(scope: ast.AST) -> Iterator[str]:
-    for node in ast.iter_child_nodes(scope):
-        match node:
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.arg(arg=name):
-                yield name
-            case ast.Name(id=name, ctx=ast.Store()):
-                yield name
-            case ast.alias(name=name, asname=other):
-                yield other or name.partition(".")[0]
-            case ast.Lambda() | ast.comprehension() | ast.AsyncFunctionDef():
-                pass
-            case _:
-                yield from _bound_in(node)

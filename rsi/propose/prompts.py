@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rsi.propose.proposer import Attempt, Brief
 from rsi.propose.regions import Region, is_editable, regions_of
-from rsi.propose.text import Text, is_binary, one_line
+from rsi.propose.text import Text, is_binary, one_line, readable
 from rsi.trees.tree import Tree
 
 LINES_AROUND_REGION = 30
@@ -88,7 +88,8 @@ def listing(tree: Tree, brief: Brief, chars: int, first: Collection[str] = ()) -
         return tuple(not lead for lead in (*leads, is_editable(path, solver.editable)))
 
     room = chars * 9 // 10
-    shown, left_out = [], []
+    shown: list[Excerpt] = []
+    left_out = []
     for path in sorted(tree, key=lambda path: (rank(path), len(tree[path].data))):
         room_here = room - len(path) - 60  # for its heading
         spans = [region for region in regions if region.path == path]
@@ -102,10 +103,6 @@ def listing(tree: Tree, brief: Brief, chars: int, first: Collection[str] = ()) -
             room = room_here - len(fence(text, path))
     named = _first_within(left_out, room + chars // 10)
     return Listing(tuple(shown), named, len(left_out) - len(named))
-
-
-def readable(lines: Sequence[str]) -> str:
-    return "\n".join(lines).encode(errors="replace").decode()
 
 
 def _excerpt(

@@ -9,15 +9,17 @@ from rsi.propose.edits import Edit, Replace, Rewrite
 from rsi.propose.markdown import Block, Code, Part, split, without_thought
 from rsi.propose.proposer import ProposalFailed
 from rsi.propose.regions import is_editable
-from rsi.propose.text import Text, is_binary, one_line
+from rsi.propose.syntax import lost_definition
+from rsi.propose.text import Text, is_binary, one_line, readable
 from rsi.trees.tree import Tree
 
 LABEL = re.compile(
-    r"""[\s#*`"'>;<!=-]*(?://\s*|\d+\.\s+[*`]*)?(?:(?:new )?(?:file|filename|path)[*]*:[\s*`"']*)?"""
+    r"""[\s#*`"'>;<!=-]*+(?://\s*|\d+\.\s+[*`]*)?"""
+    r"""(?:(?:new )?(?:file|filename|path)[*]*:[\s*`"']*+)?"""
     r"""(?P<path>[\w./][\w./ +@-]{0,255}?)(?: \(\w+( file)?\))?[\s*`"':>=-]*""",
     re.IGNORECASE,
 )
-FILE_NAME = re.compile(r"[\w./+@-]*\w\w\.[A-Za-z]\w{0,7}|[\w./+@-]*\w\.(py|c|h|cpp|js|sh|md|txt)")
+FILE_NAME = re.compile(r"[\w./+@-]*(\w\w\.[A-Za-z]\w{0,7}|\w\.(py|c|h|js|sh|md|txt)|Makefile)")
 SUMMARY = re.compile(r"[\s#*]*summary[*]*:[*]*(?P<line>.*)", re.IGNORECASE)
 ELISION = re.compile(
     r"\s*(#|//|/\*)\W*(\.\.\.|…)?.{0,40}\b(rest of|existing|remaining|previous|other)\b.{0,40}"
@@ -45,8 +47,8 @@ def read_reply(reply: str, tree: Tree, editable: Sequence[str] = ("*",)) -> Answ
         if isinstance(part, Block):
             edits.append(Replace(label or mention, part.search, part.lines))
         elif isinstance(part, Code):
-            # Beside blocks, a sentence and a fence are a quotation, not a file.
-            edits += _named_file(part, label or (None if has_blocks else mention), tree)
+            quoted = has_blocks and mention in tree  # beside blocks, such a fence is no file
+            edits += _named_file(part, label or (None if quoted else mention), tree)
             label = mention = None
         elif path := _label(part, tree):
             label = path
@@ -88,6 +90,10 @@ def _known(path: str, tree: Tree) -> str | None:
 
 def _mention(line: str, tree: Tree) -> str | None:
     paths = {_known(word.rstrip("."), tree) for word in re.findall(r"[\w./+@-]+", line)} - {None}
+    if new := re.search(r"\b(?:creat|add|new)\w*\b[^`]{0,30}`([^`]{1,200})`[^`]*:$", line, re.I):
+        suffixes = {PurePosixPath(path).suffix for path in tree}
+        if FILE_NAME.fullmatch(new[1]) and PurePosixPath(new[1]).suffix in suffixes:
+            return new[1]
     return paths.pop() if len(paths) == 1 else None
 
 
@@ -129,6 +135,8 @@ def _whole(path: str, code: Code, lines: tuple[str, ...], tree: Tree) -> Rewrite
     old = Text.of(tree[path]).lines if path in tree else ()
     if gap := next((line for line in lines if ELISION.match(line) and line not in old), None):
         raise ProposalFailed("bad-edit", f"{path} skips code at {one_line(gap)!r}; leave none out")
+    if path.endswith(".py") and (name := lost_definition(readable(old), "\n".join(lines))):
+        raise ProposalFailed("bad-edit", f"{path} uses {name} but has lost it; give the whole file")
     fenced = [any(line.startswith(code.mark) for line in text) for text in (old, lines)]
     if fenced == [True, False]:
         raise ProposalFailed("bad-edit", f"{path} holds {code.mark}; put it in a longer fence")

@@ -14,12 +14,12 @@ from rsi.propose.bounds import require_change
 from rsi.propose.editor import repaired
 from rsi.propose.markdown import Code, without_thought
 from rsi.propose.pieces import Piece, marked_pieces, unmarked_pieces
-from rsi.propose.prompts import clip, fence, readable, render
+from rsi.propose.prompts import clip, fence, render
 from rsi.propose.proposer import Brief, Draft, ProposalFailed
 from rsi.propose.regions import MARKER
 from rsi.propose.replies import read_parts, summary_of
 from rsi.propose.syntax import try_parse
-from rsi.propose.text import Text, indent_of, one_line
+from rsi.propose.text import Text, indent_of, one_line, readable
 from rsi.trees.diff import unified_diff
 from rsi.trees.tree import Tree
 
@@ -32,13 +32,13 @@ class Rewriter:
     retries: int
     chars: int
     prefill: bool  # whether the model can be made to start in the middle of its reply
-    turn: int = 0
+    turn: int | None = None
 
     def propose(self, parent: Tree, brief: Brief) -> Draft:
         pieces = self._pieces(parent, brief)
-        piece = pieces[(self.turn + len(brief.tried) * (self.turn == 0)) % len(pieces)]
-        self.turn = pieces.index(piece) + 1
-        return self._rewrite(parent, piece, brief, None)
+        # Starting from the count of past tries lets a later round reach the later pieces.
+        self.turn = len(brief.tried) if self.turn is None else self.turn + 1
+        return self._rewrite(parent, pieces[self.turn % len(pieces)], brief, None)
 
     def repair(self, parent: Tree, draft: Draft, error: str, brief: Brief) -> Draft:
         before = {(p.path, p.lines(parent)) for p in _all_pieces(parent, brief)}
@@ -131,7 +131,7 @@ def _fitted(lines: Sequence[str], piece: Piece, base: Tree) -> list[str]:
     code = _between_markers(lines, piece.name) if piece.kind == "region" else _flush(lines)
     if piece.kind == "function":
         code = _definitions(code, piece.name, set(old[: piece.start] + old[piece.stop :]))
-    anchor = next(filter(str.strip, piece.lines(base)), old[piece.start - 1])
+    anchor = next((line for line in piece.lines(base) if line.strip()), old[piece.start - 1])
     return textwrap.indent(code, indent_of(anchor)).split("\n")
 
 

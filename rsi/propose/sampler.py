@@ -9,10 +9,10 @@ from rsi.models.chat import Message, Model, Request
 from rsi.propose.asking import Crash, ask
 from rsi.propose.formulas import Formula, expression_in, flaw, formulas_of
 from rsi.propose.markdown import without_thought
-from rsi.propose.prompts import clip, readable, render
+from rsi.propose.prompts import clip, render
 from rsi.propose.proposer import Brief, Draft, ProposalFailed
 from rsi.propose.rewriter import short_statement
-from rsi.propose.text import one_line
+from rsi.propose.text import one_line, readable
 from rsi.trees.tree import Tree
 
 BATCH = 8

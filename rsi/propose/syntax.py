@@ -1,7 +1,9 @@
 """Parsing Python that a model wrote, without running any of it."""
 
 import ast
+import builtins
 import warnings
+from collections.abc import Iterator
 
 
 def parse(source: str | bytes, path: str = "<solver>") -> ast.Module:
@@ -27,3 +29,30 @@ def canonical(source: str | bytes) -> str | None:
         return ast.dump(module, annotate_fields=False) if module else None
     except (ValueError, RecursionError):
         return None
+
+
+def lost_definition(old: str, new: str) -> str | None:
+    """A top-level name of `old` that `new` still uses, and binds nowhere."""
+    before, after = try_parse(old), try_parse(new)
+    if not (before and after):
+        return None
+    nodes = list(ast.walk(after))
+    bound = {name for node in nodes for name in bound_in(node)}
+    lost = {node.id for node in nodes if isinstance(node, ast.Name)} - bound - set(dir(builtins))
+    return None if "*" in bound else min(lost.intersection(bound_in(before)), default=None)
+
+
+def bound_in(scope: ast.AST) -> Iterator[str]:
+    """The names that a module or function binds in its own scope."""
+    for node in ast.iter_child_nodes(scope):
+        match node:
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.arg(arg=name):
+                yield name
+            case ast.Name(id=name, ctx=ast.Store()):
+                yield name
+            case ast.alias(name=name, asname=other):
+                yield other or name.partition(".")[0]
+            case ast.Lambda() | ast.comprehension() | ast.AsyncFunctionDef():
+                pass
+            case _:
+                yield from bound_in(node)

@@ -45,6 +45,10 @@ def is_binary(file: File) -> bool:
     return b"\0" in file.data
 
 
+def readable(lines: Sequence[str]) -> str:
+    return "\n".join(lines).encode(errors="replace").decode()
+
+
 def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
