@@ -1,0 +1,87 @@
+"""Reads rsi.toml whole, or says in one line what is wrong with it."""
+
+import tomllib
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from rsi.errors import UsageError
+from rsi.settings.budget import BudgetSettings
+from rsi.settings.gate import GateSettings
+from rsi.settings.proposer import ProposerSettings
+from rsi.settings.schedule import ScheduleSettings
+from rsi.settings.solver import SolverSettings
+from rsi.settings.table import Table
+from rsi.settings.tasks import TaskSettings
+
+_IN_TOML_TERMS = {
+    "tuple_type": 'give a list, such as ["one", "two"]',
+    "model_type": "give a table, with its name in brackets and its keys below",
+}
+
+
+class Settings(Table):
+    solver: SolverSettings = Field(default_factory=SolverSettings)
+    tasks: TaskSettings = Field(default_factory=TaskSettings)
+    proposer: ProposerSettings = Field(default_factory=ProposerSettings)
+    gate: GateSettings = Field(default_factory=GateSettings)
+    budget: BudgetSettings = Field(default_factory=BudgetSettings)
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+
+    def anchored_at(self, folder: Path) -> Self:
+        """With every path made absolute, so that the working folder does not matter."""
+
+        def anchor(path: Path) -> Path:
+            return folder / path.expanduser()
+
+        solver, proposer = self.solver, self.proposer
+        paths = {
+            "python": solver.python and anchor(solver.python),
+            "read": tuple(map(anchor, solver.read)),
+        }
+        if proposer.kind == "local" and proposer.model and anchor(Path(proposer.model)).exists():
+            proposer = proposer.model_copy(update={"model": str(anchor(Path(proposer.model)))})
+        return self.model_copy(
+            update={"solver": solver.model_copy(update=paths), "proposer": proposer}
+        )
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}; `git restore` it") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path.name} is not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f'{path.name} is not valid TOML: {error}; write each line as key = "text", '
+            "key = 1.5 or key = true"
+        ) from error
+    _refuse_misplaced_keys(path, tables)
+    try:
+        return Settings.model_validate(tables).anchored_at(path.parent)
+    except ValidationError as error:
+        raise UsageError(f"{path.name}: {_explain(error.errors()[0])}") from error
+
+
+def _refuse_misplaced_keys(path: Path, tables: dict[str, object]) -> None:
+    """A key under the wrong heading is spelt right, so the nearest spelling would mislead."""
+    known = {name: type(table).model_fields for name, table in Settings()}
+    written = {name: keys for name, keys in tables.items() if isinstance(keys, dict)}
+    for heading, keys in (written | {"": tables.keys() - written.keys()}).items():
+        for key in keys:
+            homes = [name for name, fields in known.items() if key in fields]
+            if homes and heading not in homes and (heading in known or not heading):
+                where = " or ".join(f"[{home}]" for home in homes)
+                raise UsageError(f"{path.name}: {key} is in the wrong place; put it under {where}")
+
+
+def _explain(error: ErrorDetails) -> str:
+    # The value is left out: it may be a key, pasted where a variable's name belongs.
+    table, key = [*error["loc"], "", ""][:2]
+    message = _IN_TOML_TERMS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    place = f"[{table}] {key}".strip() + ": " if table else ""
+    return place + message.replace("Input should", "it should")

@@ -1,0 +1,61 @@
+"""Locks between processes, which the kernel releases however their holder dies."""
+
+import fcntl
+import os
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from threading import Event
+
+from rsi.errors import Stopped
+
+# Open-file locks, because they alone can be looked at without being taken.
+_FLOCK = struct.Struct("hhqqi4x")
+_WHOLE_FILE = _FLOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
+_POLL_S = 0.05
+
+
+@contextmanager
+def holding(path: Path, while_taken: Callable[[], None]) -> Iterator[None]:
+    """Hold the lock. `while_taken` is called between tries, to wait or to raise."""
+    with path.open("a") as file:
+        while True:
+            try:
+                fcntl.fcntl(file, fcntl.F_OFD_SETLK, _WHOLE_FILE)
+                break
+            except BlockingIOError:
+                while_taken()
+        file.truncate(0)
+        print(os.getpid(), file=file, flush=True)
+        yield
+
+
+def holder(path: Path) -> str | None:
+    """The id of the process that holds the lock, if one does."""
+    if not path.exists():
+        return None
+    with path.open() as file:
+        state = _FLOCK.unpack(fcntl.fcntl(file, fcntl.F_OFD_GETLK, _WHOLE_FILE))[0]
+        return None if state == fcntl.F_UNLCK else file.read().strip() or "unknown"
+
+
+def writer(vault: Path) -> str | None:
+    return holder(vault / "writer.lock")
+
+
+@contextmanager
+def sole_writer(vault: Path, stop: Event, on_wait: Callable[[str], None]) -> Iterator[None]:
+    """Take the next turn at writing to a workspace."""
+
+    def wait() -> None:
+        if stop.wait(_POLL_S):
+            raise Stopped
+
+    if process := writer(vault):
+        on_wait(process)
+    with ExitStack() as turn:
+        # Whoever holds the queue goes next, so back-to-back rounds cannot starve a command.
+        with holding(vault / "queue.lock", wait):
+            turn.enter_context(holding(vault / "writer.lock", wait))
+        yield

@@ -1,0 +1,65 @@
+"""Every attempt at a proposal, and what became of it."""
+
+from dataclasses import dataclass
+
+from rsi.store.database import Database, storable
+
+LIVE = ("on trial", "folded", "near miss")
+"""The fates of proposals that may yet be part of a keep."""
+
+UNTRIED = "set aside"
+"""The fate of a proposal that lost its turn through no fault of its own, and may come again."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    number: int
+    round: int
+    parent: str
+    tree: str | None
+    fingerprint: str | None
+    summary: str
+    reasoning: str
+    fate: str
+    detail: str
+
+
+class Proposals:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, round: int, **texts: str | None) -> int:
+        row = {column: text and storable(text) for column, text in texts.items()}
+        return self._database.insert(
+            "proposals", round=round, **({"summary": "", "reasoning": "", "detail": ""} | row)
+        )
+
+    def set_fate(self, number: int, fate: str, detail: str = "") -> None:
+        sql = "UPDATE proposals SET fate = ?, detail = ? WHERE number = ?"
+        self._database.rows(sql, fate, storable(detail), number)
+
+    def get(self, number: int) -> Proposal:
+        return self._select("WHERE number = ?", number)[0]
+
+    def of_round(self, round: int) -> list[Proposal]:
+        return self._select("WHERE round = ? ORDER BY number", round)
+
+    def live(self) -> list[Proposal]:
+        return self._select("WHERE fate IN (?, ?, ?) ORDER BY number", *LIVE)
+
+    def latest(self, most: int) -> list[Proposal]:
+        """Of those that gave files; oldest first."""
+        return self._select("WHERE tree IS NOT NULL ORDER BY number DESC LIMIT ?", most)[::-1]
+
+    def twin(self, fingerprint: str, conditions: str) -> int | None:
+        """An earlier proposal with the same code, tried on the same tasks."""
+        number: int | None = self._database.value(
+            "SELECT proposals.number FROM proposals JOIN rounds ON rounds.number = round"
+            " WHERE fingerprint = ? AND conditions = ? AND fate != ?",
+            *(fingerprint, conditions, UNTRIED),
+        )
+        return number
+
+    def _select(self, where: str, *values: object) -> list[Proposal]:
+        rows = self._database.rows(f"SELECT * FROM proposals {where}", *values)
+        return [Proposal(*row) for row in rows]

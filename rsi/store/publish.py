@@ -1,0 +1,58 @@
+"""Makes git, solver/ and generations.json agree with the ledger.
+
+Every step can be repeated, and the whole is done before and after each write. So a crash between
+any two steps is mended by the next start.
+"""
+
+import structlog
+
+from rsi.errors import RsiError
+from rsi.store.checkout import check_out
+from rsi.store.files import write_atomically
+from rsi.store.ledger import Ledger
+from rsi.store.lineage import Lineage
+from rsi.store.workspace import Workspace
+
+log = structlog.get_logger()
+
+
+def publish(workspace: Workspace, ledger: Ledger) -> None:
+    lineage = Lineage(workspace.root)
+    _tag_generations(ledger, lineage)
+    _update_checkout(workspace, ledger, lineage)
+    text = ledger.record().model_dump_json(indent=1) + "\n"
+    write_atomically(workspace.record, text)
+
+
+def _tag_generations(ledger: Ledger, lineage: Lineage) -> None:
+    generations, tags = ledger.generations.all(), lineage.tags()
+    for generation in generations:
+        if generation.commit is None:
+            solver = ledger.trees.load(generation.tree)
+            commit = lineage.keep(generation.tag, solver, ledger.generations.message(generation))
+            ledger.generations.set_commit(generation, commit)
+    if (coming := generations[-1].next_tag) in tags:
+        raise RsiError(
+            f"git has a tag {coming} that the ledger does not know; if it is your own, rename it, "
+            "and if the ledger is an old copy, put the current one back"
+        )
+
+
+def _update_checkout(workspace: Workspace, ledger: Ledger, lineage: Lineage) -> None:
+    incumbent, database = ledger.generations.incumbent(), ledger.database
+    if database.note("indexed") == database.note("checked out") == incumbent.tree:
+        return
+    if not lineage.on_branch():
+        log.warning(f"solver/ stays as it is until you `git switch main`; {incumbent.tag} is tagged")
+        return
+    if lineage.refresh_index({generation.tree for generation in ledger.generations.all()}):
+        database.set_note("indexed", incumbent.tree)
+    if (old := database.note("checked out")) == incumbent.tree:
+        return
+    if check_out(workspace, ledger.trees.load(old), ledger.trees.load(incumbent.tree)):
+        database.set_note("checked out", incumbent.tree)
+    else:
+        log.warning(
+            f"solver/ holds your edits, so the checkout of {incumbent.tag} waits; "
+            "`rsi submit` them, or drop them with `git restore solver`"
+        )

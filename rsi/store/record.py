@@ -1,0 +1,136 @@
+"""The shape of results/generations.json. Scores are signed so that higher is always better."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from rsi.stats.verdict import Verdict
+
+Interval = tuple[float, float]
+RoundKind = Literal["propose", "submit", "revert"]
+RoundOutcome = Literal[
+    "kept",
+    "rolled-back",
+    "held",  # it passed the gate under NO_KEEP
+    "not-ready",  # nothing got past ready_guard
+    "waiting",  # a candidate is ready, and the round's budget did not reach a verdict
+    "reverted",
+    "failed",
+    "abandoned",  # interrupted, and then overtaken by other tasks or by the operator
+]
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Reading(Entry):
+    round: int
+    runs: int
+    score: float
+    interval: Interval | None
+    cost_per_task: float
+    wall_s_per_task: float
+
+
+class Rescore(Entry):
+    """A generation beside another, on the same fresh instances, in runs that chose nothing."""
+
+    at: datetime
+    against: str
+    instances: int
+    score: float
+    cost_per_task: float | None
+    gain: float
+    interval: Interval | None
+
+
+class Odds(Entry):
+    """The forecast that was filed before hidden scoring."""
+
+    filed_by: Literal["loop"]
+    pick: str
+    chance: float
+    gain: float
+    saving: float
+
+
+class Resolution(Entry):
+    run_sd: float
+    standard_error: float
+    mde: float
+    second_mde: float | None
+
+
+class Intervention(Entry):
+    kind: Literal["flag", "steer", "settings", "submit", "revert"]
+    detail: str
+
+
+class Generation(Entry):
+    tag: str
+    commit: str | None = None
+    tree: str
+    parent: str | None = None
+    kind: Literal["initial", "smarter", "cheaper", "both", "revert"]
+    at: datetime
+    round: int | None = None
+    restores: str | None = None  # the generation whose files a revert brought back
+    changes: tuple[str, ...] = ()
+    gain: float | None = None
+    t: float | None = None
+    interval: Interval | None = None
+    cost_ratio: float | None = None
+    odds: Odds | None = None
+    decided_rounds: int = 0  # verdicts since the last generation, this one's included
+    unassisted: bool | None = None
+    cost_per_task: float | None = None
+    wall_s_per_task: float | None = None
+    readings: tuple[Reading, ...] = ()
+    rescores: tuple[Rescore, ...] = ()
+
+    @property
+    def number(self) -> int:
+        return int(self.tag[1:])
+
+    @property
+    def next_tag(self) -> str:
+        return f"v{self.number + 1}"
+
+
+class Candidate(Entry):
+    tree: str
+    ref: str
+    changes: tuple[str, ...]
+    odds: Odds
+
+
+class Round(Entry):
+    number: int
+    kind: RoundKind
+    outcome: RoundOutcome
+    reason: str
+    incumbent: str
+    generation: str | None  # the one that it made
+    started: datetime
+    seconds: float
+    runs: int
+    usd: float
+    cap: str | None  # the spend cap that it reached
+    proposals: dict[str, int]  # by their fate when the round ended
+    interventions: tuple[Intervention, ...]
+    resolution: Resolution | None
+    candidate: Candidate | None
+    verdict: Verdict | None
+
+
+class Record(Entry):
+    format: Literal[1] = 1
+    incumbent: str
+    total: Rescore | None  # the incumbent against v0
+    usd: float
+    cost_unit: Literal["cpu_s"] = "cpu_s"
+    resolution: Resolution | None
+    generations: tuple[Generation, ...]
+    rounds: tuple[Round, ...]

@@ -1,0 +1,91 @@
+"""Rounds: the open one's progress, and the record of each that has ended."""
+
+from dataclasses import dataclass
+
+from rsi.store.database import Database, storable
+from rsi.store.record import Intervention, Odds, Round, RoundKind
+
+
+@dataclass(frozen=True)
+class OpenRound:
+    number: int
+    kind: RoundKind
+    started: float
+    incumbent: str
+    conditions: str
+    seconds: float = 0.0
+
+
+class Rounds:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def begin(self, kind: RoundKind, started: float, incumbent: str, conditions: str) -> OpenRound:
+        number = self._database.insert(
+            "rounds", kind=kind, started=started, incumbent=incumbent, conditions=conditions
+        )
+        return OpenRound(number, kind, started, incumbent, conditions)
+
+    def open(self) -> OpenRound | None:
+        """The round that is under way, or that was interrupted."""
+        rows = self._database.rows(
+            "SELECT number, kind, started, incumbent, conditions, seconds FROM rounds"
+            " WHERE number = (SELECT max(number) FROM rounds) AND record IS NULL"
+        )
+        return OpenRound(*rows[0]) if rows else None
+
+    def set_seconds(self, number: int, seconds: float) -> None:
+        self._database.rows("UPDATE rounds SET seconds = ? WHERE number = ?", seconds, number)
+
+    def end(self, round: Round) -> None:
+        with self._database.transaction():
+            sql = "UPDATE rounds SET record = ? WHERE number = ?"
+            self._database.rows(sql, round.model_dump_json(), round.number)
+            self._database.rows("DELETE FROM journal")
+
+    def ended(self, after: int = 0, most: int = -1) -> list[Round]:
+        """The latest rounds after the given one, oldest first."""
+        rows = self._database.rows(
+            "SELECT record FROM rounds WHERE number > ? AND record IS NOT NULL"
+            " ORDER BY number DESC LIMIT ?",
+            *(after, most),
+        )
+        return [Round.model_validate_json(record) for (record,) in reversed(rows)]
+
+    def get(self, number: int) -> Round | None:
+        record = self._database.value("SELECT record FROM rounds WHERE number = ?", number)
+        return Round.model_validate_json(record) if record else None
+
+    def rolled_back(self, tree: str, incumbent: str, conditions: str) -> int | None:
+        """The round in which the gate refused this very tree, if one did."""
+        number: int | None = self._database.value(
+            "SELECT number FROM odds JOIN rounds ON number = round WHERE tree = ?"
+            " AND incumbent = ? AND conditions = ?"
+            " AND json_extract(rounds.record, '$.outcome') = 'rolled-back'",
+            *(tree, incumbent, conditions),
+        )
+        return number
+
+    def file_odds(self, number: int, tree: str, odds: Odds) -> None:
+        """The first filing stands."""
+        record = odds.model_dump_json()
+        self._database.insert("odds", on_conflict="IGNORE", round=number, tree=tree, record=record)
+
+    def odds(self, number: int, tree: str) -> Odds | None:
+        sql = "SELECT record FROM odds WHERE round = ? AND tree = ?"
+        record = self._database.value(sql, number, tree)
+        return Odds.model_validate_json(record) if record else None
+
+    def intervene(self, number: int, intervention: Intervention) -> None:
+        self._database.insert(
+            "interventions",
+            on_conflict="IGNORE",
+            round=number,
+            kind=intervention.kind,
+            detail=storable(intervention.detail),
+        )
+
+    def interventions(self, number: int) -> tuple[Intervention, ...]:
+        sql = "SELECT kind, detail FROM interventions WHERE round = ? ORDER BY rowid"
+        rows = self._database.rows(sql, number)
+        return tuple(Intervention(kind=kind, detail=detail) for kind, detail in rows)
