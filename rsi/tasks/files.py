@@ -72,7 +72,7 @@ def read_answers(task: Task, path: Path, instances: Sequence[NamedInstance]) -> 
     with _blaming(path):
         text = _read(path)
         form = _format_of(task)
-        if form and form.parse_answer and not _is_json(text):
+        if form and form.parse_answer and not _is_json(path, text):
             answers = [form.parse_answer(text)]
         else:
             answers = json_values(text)
@@ -128,12 +128,12 @@ def _read(path: Path) -> str:
     return text
 
 
-def _is_json(text: str) -> bool:
-    return text.lstrip().startswith(("{", "["))
+def _is_json(path: Path, text: str) -> bool:
+    return path.suffix in (".json", ".jsonl") or text.lstrip().startswith(("{", "["))
 
 
 def _built_in(form: Format, path: Path, text: str) -> list[NamedInstance]:
-    listed = _unpacked(json_values(text)) if _is_json(text) else form.parse(text)
+    listed = _unpacked(json_values(text)) if _is_json(path, text) else form.parse(text)
     instances = []
     for name, fields in zip(_default_names(path, len(listed)), listed, strict=True):
         if isinstance(fields, dict) and isinstance(fields.get("name"), str):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 from vrplib.parse import parse_solution, parse_vrplib
 from vrplib.parse.parse_utils import text2lines
 from vrplib.parse.parse_vrplib import group_specifications_and_sections, parse_specification
@@ -29,14 +29,20 @@ _FREE_TEXT = re.compile(r"(?i)(NAME|COMMENT)\s*:\s*(.*)")
 _ROUTE = re.compile(r"(?i)route\s*#?\s*\d+\s*:((?:\s*-?\d{1,15}\b)*)")
 _REMARK = re.compile(r"(?i)(?!route\s*#?\s*\d)[a-z]")
 
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Load = Annotated[int, BeforeValidator(_whole), Field(ge=0, le=LARGEST)]
 Coordinate = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 Point = Annotated[list[Coordinate], Field(min_length=2, max_length=2, fail_fast=True)]
 Row = Annotated[list[Annotated[float, Field(ge=0, le=LARGEST)]], Field(fail_fast=True)]
 
 
 class _Routing(Form):
-    capacity: int = Field(gt=0, le=LARGEST)
-    demands: list[Annotated[int, Field(ge=0)]] = Field(min_length=2, fail_fast=True)
+    capacity: Load = Field(gt=0)
+    demands: list[Load] = Field(min_length=2, fail_fast=True)
     coordinates: Annotated[list[Point], Field(fail_fast=True)] | None = None
     distances: Annotated[list[Row], Field(fail_fast=True)] | None = None
 
@@ -72,7 +78,7 @@ def parse_cvrplib(text: str) -> list[dict[str, Any]]:
         _check_outline(lines)
         parsed = parse_vrplib("\n".join(lines), compute_edge_weights=False)
         fields = _fields(parsed, lines)
-    except (ValueError, TypeError, RuntimeError, AttributeError, OverflowError) as error:
+    except (ValueError, TypeError, RuntimeError, OverflowError) as error:
         raise Malformed(
             f"it cannot be read as CVRPLIB ({one_line(str(error))}); "
             "give a whole, unedited .vrp file, or JSON"
@@ -156,7 +162,7 @@ def _fields(parsed: Mapping[str, Any], lines: list[str]) -> dict[str, Any]:
         raise Malformed("EDGE_WEIGHT_TYPE EXPLICIT and EDGE_WEIGHT_SECTION go together; mend one")
     fields = {
         "capacity": parsed["capacity"],
-        "demands": [int(d) if d.is_integer() else d for d in _numbers(parsed["demand"])],
+        "demands": _numbers(parsed["demand"]),
         "coordinates": _numbers(parsed["node_coord"]) if "node_coord" in parsed else None,
     }
     if metric == "EUC_2D":  # vrplib leaves these unrounded
@@ -170,4 +176,4 @@ def _numbers(section: object) -> list[Any]:
 
 
 def _whole_where_possible(rows: list[list[float]]) -> list[list[float]]:
-    return [[value if value % 1 else int(value) for value in row] for row in rows]
+    return [list(map(_whole, row)) for row in rows]

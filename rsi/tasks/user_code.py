@@ -4,19 +4,21 @@ import ast
 import importlib
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 
 MODULE_NAME = "rsi_user_tasks"
 
-_folders_in_use: list[Path] = []
+_last_folder: list[Path] = []  # imports are global to a process, so this is too
 
 
 def run_afresh(path: Path) -> ModuleType:
     """Run the file as a module that may import its siblings, as they are on disk now."""
-    _forget_earlier_loads()
+    for stale in {*_last_folder, path.parent}:
+        _forget(stale)
+    _last_folder[:] = [path.parent]
     folder = str(path.parent)
-    _folders_in_use.append(path.parent)
     # Left on, since a grader may import a sibling at any later time.
     sys.dont_write_bytecode = True
     module = sys.modules[MODULE_NAME] = ModuleType(MODULE_NAME)
@@ -40,14 +42,12 @@ def local_sources(path: Path) -> set[Path]:
     return found
 
 
-def _forget_earlier_loads() -> None:
-    while _folders_in_use:
-        folder = _folders_in_use.pop()
-        packages = {_package(name) for name in _loaded_from(folder)}
-        for name in list(sys.modules):
-            if _package(name) in packages:
-                del sys.modules[name]
-        sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
+def _forget(folder: Path) -> None:
+    packages = {_package(name) for name in _loaded_from(folder)}
+    for name in list(sys.modules):
+        if _package(name) in packages:
+            del sys.modules[name]
+    sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
     importlib.invalidate_caches()
 
 
@@ -74,7 +74,8 @@ def _package(module_name: str) -> str:
 
 
 def _imported(source: Path, folder: Path) -> Iterator[Path]:
-    for node in ast.walk(ast.parse(source.read_bytes(), source)):
+    statements = filter(_runs_on_import, ast.parse(source.read_bytes(), source).body)
+    for node in chain.from_iterable(map(ast.walk, statements)):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 yield from _files_along(folder, alias.name.split("."))
@@ -83,6 +84,11 @@ def _imported(source: Path, folder: Path) -> Iterator[Path]:
             module = node.module.split(".") if node.module else []
             for alias in node.names:
                 yield from _files_along(start, [*module, alias.name])
+
+
+def _runs_on_import(statement: ast.stmt) -> bool:
+    is_if = isinstance(statement, ast.If) and not statement.orelse
+    return not (is_if and ast.unparse(statement).startswith("if __name__ == '__main__':"))
 
 
 def _files_along(folder: Path, names: Iterable[str]) -> Iterator[Path]:

@@ -1,0 +1,146 @@
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rsi
+from rsi.errors import UsageError
+from rsi.tasks.suite import BUILT_IN, load_suite
+from tests.tasks.support import assert_one_line
+
+HEAD = """\
+from rsi import Task
+def task(name="t", generate=abs, **fields):
+    return Task(name, "Say.", generate, lambda instance, answer: 1, **fields)
+"""
+WITH_SIBLINGS = {
+    "tasks.py": HEAD
+    + "from parts import early\n"
+    + "def generate(seed):\n    import late\n    return [early.VALUE, late.VALUE]\n"
+    + "TASKS = [task(generate=generate)]\n",
+    "parts/early.py": "from .deep import VALUE\n",
+    "parts/deep.py": "VALUE = 1\n",
+    "late.py": "VALUE = 2\n",
+}
+
+
+def load(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return load_suite("tasks.py", folder)
+
+
+def test_the_manuals_example_works(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/tasks.md").read_text(encoding="utf-8")
+    example = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
+    task = load(tmp_path, {"tasks.py": example}).tasks["makespan"]
+    problem = task.draw(1)
+    assert task.mark(problem, [0] * 30).score == sum(problem.instance["jobs"])
+    assert task.mark(problem, [4] * 30).score == 3000
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_suite_needs_no_file(name, tmp_path):
+    suite = load_suite(name, tmp_path)
+    assert (suite.names("practice"), suite.names("hidden"), suite.path) == ([name], [name], None)
+
+
+def test_tasks_are_listed_by_set(tmp_path):
+    listed = 'TASKS = [task("b"), task("a", sets=["hidden"]), task("c", sets=["older"])]'
+    suite = load(tmp_path, {"tasks.py": HEAD + listed})
+    assert [suite.names(s) for s in ("practice", "hidden", "older")] == [["b"], ["b", "a"], ["c"]]
+
+
+def test_a_file_may_have_a_bom_crlf_and_dataclasses(tmp_path):
+    source = (
+        "\ufefffrom __future__ import annotations\nimport dataclasses\n"
+        + HEAD
+        + "@dataclasses.dataclass\nclass Café:\n    size: int\n"
+        + "TASKS = [task(generate=lambda seed: dataclasses.asdict(Café(seed)))]\n"
+    )
+    suite = load(tmp_path, {"tasks.py": source.replace("\n", "\r\n")})
+    assert suite.tasks["t"].draw(3).instance == {"size": 3}
+
+
+@pytest.mark.parametrize(
+    ("rest", "hints"),
+    [
+        ("def (", ["SyntaxError", "tasks.py, line 4"]),
+        ("import absent_module", ["absent_module", "tasks.py, line 4"]),
+        ("import broken", ["ZeroDivisionError", "broken.py, line 2"]),
+        ("raise SystemExit(0)", ["SystemExit", "line 4"]),
+        ("\0", ["null bytes"]),
+        ("", ["no TASKS"]),
+        ("TASKS = task()", ["list of rsi.Task"]),
+        ("TASKS = [1]", ["list of rsi.Task"]),
+        ("TASKS = []", ["no practice task"]),
+        ('TASKS = [task(sets=["practice"])]', ["no hidden task"]),
+        ("TASKS = [task(), task()]", ["2 tasks are named 't'"]),
+        ('TASKS = [task(direction="min")]', ["failure_score", "tasks.py, line 3"]),
+        ("from solver import solve\nTASKS = [task()]", ["solve.py from solver/"]),
+    ],
+)
+def test_a_wrong_file_gives_one_line_with_the_cause(rest, hints, tmp_path):
+    with pytest.raises(UsageError) as error:
+        load(tmp_path, {"tasks.py": HEAD + rest, "broken.py": "\n1 / 0", "solver/solve.py": ""})
+    assert_one_line(error, "tasks.py", *hints)
+
+
+def test_a_script_block_may_use_the_solver(tmp_path):
+    source = HEAD + 'TASKS = [task()]\nif __name__ == "__main__":\n    import solver.solve\n'
+    suite = load(tmp_path, {"tasks.py": source, "solver/solve.py": ""})
+    assert suite.sources == (suite.path,)
+
+
+@pytest.mark.parametrize(("name", "hint"), [("vans", "van-dispatch"), ("gone.py", "not a file")])
+def test_an_unknown_suite_is_refused(name, hint, tmp_path):
+    with pytest.raises(UsageError, match=hint):
+        load_suite(name, tmp_path)
+
+
+@pytest.mark.parametrize(("edited", "instance"), [("parts/deep.py", [7, 2]), ("late.py", [1, 7])])
+def test_an_edit_is_seen_at_the_next_load_and_changes_the_fingerprint(edited, instance, tmp_path):
+    before = load(tmp_path, WITH_SIBLINGS)
+    assert before.tasks["t"].draw(0).instance == [1, 2]
+    after = load(tmp_path, {edited: "VALUE = 7\n"})
+    assert after.tasks["t"].draw(0).instance == instance
+    assert after.fingerprint != before.fingerprint
+    assert not list(tmp_path.rglob("__pycache__"))
+
+
+def test_a_mended_file_loads_after_a_failure(tmp_path):
+    with pytest.raises(UsageError):
+        load(tmp_path, WITH_SIBLINGS | {"parts/deep.py": "OTHER = 1\n"})
+    assert load(tmp_path, WITH_SIBLINGS).tasks["t"].draw(0).instance == [1, 2]
+
+
+def test_two_workspaces_do_not_share_siblings(tmp_path):
+    load(tmp_path / "a", WITH_SIBLINGS).tasks["t"].draw(0)
+    other = load(tmp_path / "b", WITH_SIBLINGS | {"late.py": "VALUE = 5\n"})
+    assert other.tasks["t"].draw(0).instance == [1, 5]
+
+
+def test_the_fingerprint_follows_the_grader_and_not_comments_or_the_folder(tmp_path):
+    first = load(tmp_path / "a", WITH_SIBLINGS).fingerprint
+    commented = {name: f"# note\n\n{text}" for name, text in WITH_SIBLINGS.items()}
+    assert load(tmp_path / "b", commented | {"unused.py": "("}).fingerprint == first
+    regraded = WITH_SIBLINGS["tasks.py"].replace("answer: 1", "answer: 2")
+    assert load(tmp_path / "b", {"tasks.py": regraded}).fingerprint != first
+
+
+def test_a_built_in_fingerprint_follows_its_own_code_only(tmp_path):
+    shutil.copytree(Path(rsi.__file__).parent, tmp_path / "rsi")
+    with (tmp_path / "rsi/tasks/van_dispatch.py").open("a") as module:
+        module.write("SIDE = 2000\n")
+    script = (
+        "from rsi.tasks.suite import load_suite\n"
+        "for name in ('van-dispatch', 'bin-packing'): print(load_suite(name, None).fingerprint)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    routing, packing = printed.split()
+    assert routing != load_suite("van-dispatch", tmp_path).fingerprint
+    assert packing == load_suite("bin-packing", tmp_path).fingerprint
