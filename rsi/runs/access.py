@@ -25,7 +25,7 @@ def solver_grants(
     named: Iterable[Path], private: Sequence[Path], rsi_copies: Iterable[Path]
 ) -> list[Grant]:
     """The system and the named paths, less whatever is private beneath them."""
-    shut = _real([*private, temp_root()])
+    shut = _real([*private, temp_root(), Path("/proc")])
     graders = _real([PACKAGE, *rsi_copies])
     return [
         *_DEVICES,

@@ -82,10 +82,10 @@ class Meter:
     def _is_late(self, seconds: float, living: Sequence[Process]) -> bool:
         """Time that a busy machine took from the solver is given back."""
         timeout_s = self._settings.timeout_s
-        if seconds < timeout_s or not living:
+        if seconds < timeout_s:
             return False
-        self._queued_s = max(self._queued_s, *(process.queued_s() for process in living))
-        if max(self.cpu_s, seconds - self._queued_s) >= timeout_s:
+        self._queued_s = max([self._queued_s, *(process.queued_s() for process in living)])
+        if living and max(self.cpu_s, seconds - self._queued_s) >= timeout_s:
             return True
         if seconds > (timeout_s + 1) * LONGEST_STRETCH:
             raise Fault("the machine is too busy to give a run its time")
