@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import JsonValue
 
 MAX_DEPTH = 100
+MAX_CANDIDATES = 200_000
 _TOO_DEEP = f"the answer is nested more than {MAX_DEPTH} deep"
 _NESTS = (list, dict)
 _DECODER = json.JSONDecoder()
@@ -35,11 +36,17 @@ def read_answer(output: str) -> JsonValue:
 
 
 def _last_value(text: str) -> Any:
-    found: list[Any] = []
-    position = 0
-    while opening := _OPENING.search(text, position):
+    last_line = text.rstrip().rpartition("\n")[2]
+    if not last_line[:1].isspace() and (found := _value_at(last_line, 0)[0]):
+        return found[0]
+    found, position = [], 0
+    for _ in range(MAX_CANDIDATES):
+        if not (opening := _OPENING.search(text, position)):
+            break
         values, position = _value_at(text, opening.end())
         found = values or found
+    else:
+        raise NoAnswer(f"over {MAX_CANDIDATES:,} lines look like JSON; print the answer last")
     if not found:
         raise NoAnswer("it printed no answer; print one JSON value on a line of its own")
     return found[0]

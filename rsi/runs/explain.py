@@ -13,6 +13,7 @@ from rsi.settings.solver import SolverSettings
 
 _LINE_LENGTH = 300
 _OUT_OF_MEMORY = re.compile(r"MemoryError|bad_alloc|out of memory|memory allocation of \d+ bytes")
+_RAISED = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 _NO_MODULE = re.compile(r"No module named '([^'\n]+)'")
 _DENIED_PATH = re.compile(
     r"[Pp]ermission denied(?::|, \w+) '([^'\n]+)'"  # Python, Node
@@ -80,8 +81,8 @@ def _unstarted(program: str, code: int) -> str:
 
 def _exit(code: int, stderr: str) -> str:
     how = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"status {code}"
-    last_line = _one_line(stderr.rpartition("\n")[2])
-    return f"it ended with {how}" + (f": {last_line}" if last_line else "")
+    why = _one_line((_RAISED.findall(stderr) or stderr.split("\n"))[-1])
+    return f"it ended with {how}" + (f": {why}" if why else "")
 
 
 def _with_hint(line: str, evidence: str) -> str:

@@ -47,6 +47,12 @@ def test_the_last_value_is_the_answer():
     assert read_answer("NaN\n[1]\n[0, 1\n[2]\ndone\n") == [2]
 
 
+def test_a_flood_of_numbers_is_searched_only_so_far():
+    assert read_answer("1\n" * 300_000 + "[2]\n") == [2]
+    with pytest.raises(NoAnswer, match="print the answer last"):
+        read_answer("1\n" * 300_000 + "done")
+
+
 @pytest.mark.parametrize(
     ("text", "why"),
     [

@@ -20,6 +20,7 @@ from tests.runs.helpers import (
     solver,
 )
 
+CHECKOUT = Path(__file__).parents[2]
 ESCAPE = """
 subprocess.Popen(["sleep", x])
 subprocess.run(["sh", "-c", "sleep $0 &", x], start_new_session=True)
@@ -153,6 +154,18 @@ def test_a_dead_worker_is_replaced_and_is_never_the_solvers_failure(tmp_path):
         assert answer_of(run.result()) == 1
 
 
+def test_a_tree_that_cannot_be_written_is_not_the_solvers_failure():
+    script = """if True:
+        import resource
+        from tests.runs.helpers import open_runner, solver
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        with open_runner(command=["true"]) as runner:
+            runner.run(solver("pass", {"data": "x" * 200_000}), 0)
+    """
+    done = subprocess.run([sys.executable, "-c", script], cwd=CHECKOUT, capture_output=True)
+    assert b"RsiError: cannot run the solver: [Errno 27] File too large" in done.stderr
+
+
 @pytest.mark.parametrize("kind", ["solver", "agent"])
 def test_nothing_outlives_a_killed_loop(tmp_path, kind):
     seconds = nap()
@@ -168,9 +181,7 @@ def test_nothing_outlives_a_killed_loop(tmp_path, kind):
         open_runner(command=command).__enter__().run(tree({{}}), 0)
     """
     env = {**os.environ, "TMPDIR": str(tmp_path)}
-    with subprocess.Popen(
-        [sys.executable, "-c", script], cwd=Path(__file__).parents[2], env=env
-    ) as loop:
+    with subprocess.Popen([sys.executable, "-c", script], cwd=CHECKOUT, env=env) as loop:
         try:
             eventually(lambda: len(napping(seconds)) == 2)
         finally:

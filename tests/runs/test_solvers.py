@@ -157,6 +157,15 @@ def test_pools_work_in_a_command_too():
         assert answer_of(runner.run(tree({"main.py": POOL}), 0)) == [4, 9]
 
 
+def test_shared_values_and_executors_work(runner):
+    body = """
+        import concurrent.futures, multiprocessing
+        with concurrent.futures.ProcessPoolExecutor(2) as pool:
+            return multiprocessing.Value("i", pool.submit(abs, -3).result()).value
+    """
+    assert answer_of(runner.run(solver(body), 0)) == 3
+
+
 def test_threads_and_event_loops_work(runner):
     body = """
         import asyncio
