@@ -1,23 +1,29 @@
-"""When there is evidence enough: the triangular test (Anderson 1960; Whitehead 1997, ch. 4).
+"""When there is evidence enough: a triangular test (Anderson 1960; Whitehead 1997).
 
 Evidence is `z`, the gain over its standard error, and `information`, the number of runs against
 a perfectly known incumbent that would give that standard error. Neither has a unit. The error
-rates hold where the measured gain is near normal, and whatever the moments chosen to look.
+rates hold where the measured gain is near normal, whatever the moments chosen to look.
 """
 
 import math
 from dataclasses import dataclass
 
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
 POWER = 0.90
+
 OVERSHOOT = 0.583
-"""Looks come in steps, so a path passes a boundary unseen; Siegmund (1985) draws it in by this."""
+"""Looks come in steps, so a path can pass a line unseen; Siegmund (1985) draws it in by this."""
+
+KEEP_LINE = (1.0, 1.08)
+REFUSE_LINE = (-0.75, 2.25)
+"""Multiples of the height and the slope. Whitehead has (1, 1) and (-1, 3), but most candidates
+are no better, so ours refuses sooner. The tests integrate its error rates."""
 
 
 @dataclass(frozen=True, slots=True)
 class Triangle:
-    """Two lines that meet: z * sqrt(information) = ±height + (1 or 3) * slope * information."""
+    """Two lines that meet, in the plane of information and z * sqrt(information)."""
 
     false_keep: float
     height: float
@@ -25,7 +31,7 @@ class Triangle:
 
     @classmethod
     def aimed_at(cls, effect: float, false_keep: float) -> "Triangle":
-        """The test that keeps a gain of `effect` noise sds nine times in ten."""
+        """The test that keeps a gain of `effect` noise sds about nine times in ten."""
         sure = -float(ndtri(false_keep))
         mirror = effect * 2 * sure / (sure + float(ndtri(POWER)))  # missed as rarely as 0 is kept
         return cls(false_keep, 2 * math.log(0.5 / false_keep) / mirror, mirror / 4)
@@ -33,28 +39,28 @@ class Triangle:
     @property
     def apex(self) -> float:
         """The information at which the lines meet."""
-        return self.height / self.slope
+        gap, closing = KEEP_LINE[0] - REFUSE_LINE[0], REFUSE_LINE[1] - KEEP_LINE[1]
+        return gap * self.height / (closing * self.slope)
 
     def bars(self, information: float, step: float) -> tuple[float, float]:
-        """The z at or below which to refuse, and the z at or above which to keep."""
-        height = self.height - OVERSHOOT * math.sqrt(max(step, 0))
-        middle = 2 * self.slope * information
-        half = max(height - self.slope * information, 0)
-        root = math.sqrt(information)
-        if half == 0:
-            return (self.last_bar(information),) * 2
-        return (middle - half) / root, max((middle + half) / root, self.last_bar(information))
+        """The z at or below which to refuse, and the z at or above which to keep.
+
+        `step` is the information gained since the last look.
+        """
+        inwards = OVERSHOOT * math.sqrt(step / information)
+        low = self._z(REFUSE_LINE, information) + inwards
+        high = self._z(KEEP_LINE, information) - inwards
+        last = self.last_bar(information)
+        return (low, max(high, last)) if low < min(high, last) else (last, last)
 
     def last_bar(self, information: float) -> float:
         """The z to keep at when no further run will be made.
 
-        It rises from a single test's bar to the apex's as earlier looks use up the error rate.
-        The interpolation is ours, and is checked by simulation in the tests.
+        It rises from a single test's bar to the apex's, as earlier looks use up the error rate.
         """
         single = -float(ndtri(self.false_keep))
-        at_apex = 2 * self.slope * math.sqrt(self.apex)
-        return single + (at_apex - single) * min(information / self.apex, 1)
+        share = min(information / self.apex, 1)
+        return single + (self._z(KEEP_LINE, self.apex) - single) * share
 
-    def chance(self, effect: float) -> float:
-        """How often a true gain of `effect` noise sds is kept; logistic to within a point or so."""
-        return float(expit(math.log(1 / self.false_keep - 1) * (effect / (2 * self.slope) - 1)))
+    def _z(self, line: tuple[float, float], information: float) -> float:
+        return (line[0] * self.height + line[1] * self.slope * information) / math.sqrt(information)

@@ -32,7 +32,8 @@ def looks_cheaper(duel: Duel[S]) -> bool:
     ours, theirs = mean_costs(duel.tasks, duel.ours), mean_costs(duel.tasks, duel.theirs)
     if ours is None or theirs is None:
         return False
-    return bool(ours.sum() < (1 - LEAST_SAVING / 2) * theirs.sum())
+    met = np.unique(places(duel.tasks, duel.ours))
+    return bool(ours.sum() < (1 - LEAST_SAVING / 2) * theirs[met].sum())
 
 
 def measure_saving(duel: Duel[S]) -> Plan[S, Saving | None]:

@@ -10,7 +10,7 @@ import numpy as np
 from rsi.stats.evidence import Evidence, paired, regressed
 from rsi.stats.plan import Job, Plan, S
 from rsi.stats.pool import Readings, Run, Spread, draw, instances, mean_costs, places
-from rsi.stats.verdict import Look
+from rsi.stats.verdict import Look, Stage
 
 Pair = tuple[Run, Run]
 """The candidate's run and its rival's, on one instance."""
@@ -31,6 +31,9 @@ class Account(Generic[S]):
     @property
     def left(self) -> int:
         return self.budget - self.spent
+
+    def note(self, stage: Stage, seen: Evidence, high: float | None, low: float) -> None:
+        self.looks.append(Look(stage, self.spent, seen.gain, seen.error, high, low))
 
     def run(self, jobs: list[Job[S]]) -> Plan[S, list[Run]]:
         self.spent += len(jobs)
@@ -60,6 +63,12 @@ class Duel(Generic[S]):
         if self._spread is None:
             self._spread = Spread.of(self.tasks, self.theirs)
         return self._spread
+
+    @property
+    def met(self) -> list[str]:
+        """The tasks that the candidate has run: all, unless the screen was cut short."""
+        met = {run.task for run in self.ours}
+        return [task for task in self.tasks if task in met]
 
     def forget(self, oldest: int) -> None:
         """Stop counting the rival's `oldest` runs. Only before the first pair."""
@@ -105,12 +114,13 @@ class Duel(Generic[S]):
         return True
 
     def evidence(self, *, plain: bool = False) -> Evidence:
-        """From the pairs; `plain` leaves the rest of the pool out."""
+        """From the pairs, over the tasks that have one; `plain` leaves the rest of the pool out."""
         place = places(self.tasks, [ours for ours, _ in self.pairs])
+        met, place = np.unique(place, return_inverse=True)
         scores = np.array([(a.outcome.score, b.outcome.score) for a, b in self.pairs]).T
         if plain:
-            return paired(len(self.tasks), place, scores[0], scores[1])
-        return regressed(self.spread, place, scores[0], scores[1])
+            return paired(len(met), place, scores[0], scores[1])
+        return regressed(self.spread.only(met), place, scores[0], scores[1])
 
     def worth(self) -> list[float]:
         """Each task's variance over its cost."""

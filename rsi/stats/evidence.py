@@ -20,6 +20,9 @@ from rsi.stats.pool import Floats, Spread, effective_df
 ROUNDING = 1e-13
 """Scores that differ by less than this share of their size are ties."""
 
+ERRATIC = 2
+CHANCE_FIT = 2
+WILD = 2
 WIDENED = 0.975
 """Stopping on the evidence costs coverage: 95% limits hold the gain at least 90% of the time."""
 
@@ -92,7 +95,8 @@ def regressed(pool: Spread, place: NDArray[np.intp], ours: Floats, theirs: Float
     df = 1 / (from_seen**2 / seen_df + (1 - from_seen) ** 2 / pool.df)
     noise = math.sqrt(own / even)
     if pool.run_sd > floor:
-        noise = pool.run_sd * math.sqrt(own / unpaired)
+        # An erratic candidate gets more runs, within reason, rather than a coarser test.
+        noise = pool.run_sd * math.sqrt(max(min(own, unpaired), own / ERRATIC) / unpaired)
     return Evidence(by_task, math.sqrt(own + pooled) / n_tasks, df, noise, slope)
 
 
@@ -110,7 +114,7 @@ def _slope(theirs: Floats, ours: Floats, floor: float) -> tuple[float, float]:
     if xy <= 0:
         return 0.0, 0.0
     fit = min((xy / xx) * (xy / yy), 1)
-    kept = max(1 - (1 - fit) / max(fit * (n - 2), ROUNDING), 0)
+    kept = max(1 - CHANCE_FIT * (1 - fit) / max(fit * (n - 2), ROUNDING), 0)
     return min(kept * xy / xx, 1), kept * fit
 
 
@@ -138,4 +142,4 @@ def _trust(seen: float, predicted: float, df: float, least: float) -> float:
         return least
     if predicted == 0:
         return 1.0
-    return max(least, 1 - 2 / df / max(math.log(seen / predicted) ** 2, ROUNDING))
+    return max(least, 1 - WILD / df / max(math.log(seen / predicted) ** 2, ROUNDING))

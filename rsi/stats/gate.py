@@ -133,5 +133,5 @@ def _verdict(
         reason=reason + doubt,
         stage=finding.stage,
         runs=duel.account.spent,
-        by_task=dict(zip(duel.tasks, evidence.by_task.tolist(), strict=True)),
+        by_task=dict(zip(duel.met, evidence.by_task.tolist(), strict=True)),
     )

@@ -65,6 +65,9 @@ class Spread:
         variances = (squares + PRIOR_DF * common) / (dfs + PRIOR_DF)
         return cls(counts, means, variances, effective_df(squares / np.maximum(dfs, 1), dfs))
 
+    def only(self, place: NDArray[np.intp]) -> "Spread":
+        return Spread(self.counts[place], self.means[place], self.variances[place], self.df)
+
     @property
     def run_sd(self) -> float:
         return math.sqrt(self.variances.sum() / len(self.variances))

@@ -45,7 +45,7 @@ class Rule:
     margin: float | None = None  # the loss that a cheaper keep must rule out, in the score's unit
     max_usd_per_task: float | None = None
     false_keep: float = FALSE_KEEP  # how often a candidate that is no better may be kept
-    batch: int = 4  # the fewest candidate runs between two looks of the sequential rule
+    batch: int = 3  # the fewest candidate runs between two looks of the sequential rule
 
     def __post_init__(self) -> None:
         for name, holds, wanted in (

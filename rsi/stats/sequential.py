@@ -8,7 +8,7 @@ from rsi.stats.duel import Duel
 from rsi.stats.evidence import Evidence
 from rsi.stats.plan import Plan, S
 from rsi.stats.rule import FIRST_LOOK, READING, SCREEN, Rule, per_task, total
-from rsi.stats.verdict import Look, Stage
+from rsi.stats.verdict import Stage
 
 CLOSE_PAIRING = 0.7
 """From this slope on, the verdict rests on single stored scores rather than on the pool's mean."""
@@ -41,7 +41,17 @@ def sequential(duel: Duel[S], rule: Rule, triangle: Triangle) -> Plan[S, Finding
         runs = len(duel.pairs)
         return "screen" if runs <= screen else "first look" if runs <= first else "second look"
 
-    yield from duel.pair(duel.tasks * per_task(SCREEN, n_tasks))
+    # Half of the screen, on tasks drawn at random, is enough to refuse a broken candidate.
+    order = duel.account.rng.sample(duel.tasks, n_tasks) * per_task(SCREEN, n_tasks)
+    half = max(screen // 2, rule.batch)
+    if half < screen:
+        yield from duel.pair(order[:half])
+        evidence = duel.evidence()
+        low = evidence.gain_at(triangle.bars(evidence.information, evidence.information)[0])
+        duel.account.note("screen", evidence, None, low)
+        if evidence.gain <= min(low, 0):
+            return Finding(False, evidence, "screen")
+    yield from duel.pair(order[len(duel.pairs) :])
     most = None if rule.second_look else first
     passed, evidence = yield from monitor(duel, rule, lambda _: (0.0, triangle), stage, most)
     return Finding(passed, evidence, stage())
@@ -59,29 +69,21 @@ def monitor(
     The allotment is fixed from the pool beforehand. Were it to follow the candidate's scores, a
     bad run would draw further runs to its task and so be diluted.
     """
-    worth, before, account = duel.worth(), None, duel.account
+    worth, n_tasks = duel.worth(), len(duel.tasks)
     while True:
         evidence, runs = duel.evidence(), len(duel.pairs)
         null, triangle = test(evidence)
         information = evidence.information
-        step = information * (1 - before / runs if before else FIRST_STEP)
-        low, high = (null + evidence.gain_at(z) for z in triangle.bars(information, step))
-        size = min(max(rule.batch, len(duel.tasks) // 3, runs // 10), account.left // 2)
-        if most is not None:
-            size = min(size, most - runs)
+        batch = max(rule.batch, n_tasks // 4, runs // 10)
+        size = min(batch, duel.account.left // 2, batch if most is None else most - runs)
+        bars = triangle.bars(information, information * min(batch / runs, 1))
         if size <= 0:
-            low = high = null + evidence.gain_at(triangle.last_bar(information))
+            bars = (triangle.last_bar(information),) * 2
+        low, high = (null + evidence.gain_at(z) for z in bars)
         # Close pairing hides a rare large loss until one is met, so a keep waits for more runs.
         close = evidence.slope >= CLOSE_PAIRING
-        early = close and size > 0 and runs < total(READING, len(duel.tasks))
-        gain = evidence.gain
-        account.looks.append(
-            Look(stage(), account.spent, gain, evidence.error, None if early else high, low)
-        )
-        if gain <= low or (gain >= high and not early):
-            return gain > low, evidence
-        before = runs
+        early = close and size > 0 and runs < total(READING, n_tasks)
+        duel.account.note(stage(), evidence, None if early else high, low)
+        if evidence.gain <= low or (evidence.gain >= high and not early):
+            return evidence.gain > low, evidence
         yield from duel.pair(duel.allot(size, worth), newest_only=close)
-
-
-FIRST_STEP = 0.5

@@ -20,7 +20,6 @@ from rsi.stats.rule import (
     per_task,
 )
 from rsi.stats.sequential import Finding
-from rsi.stats.verdict import Look, Stage
 
 
 def two_look(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
@@ -29,7 +28,7 @@ def two_look(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
     screen = per_task(SCREEN, n_tasks)
     yield from _extend(duel, screen)
     evidence = _evidence(duel)
-    _note(duel, "screen", evidence, None, SCREEN_GAIN)
+    duel.account.note("screen", evidence, None, SCREEN_GAIN)
     if _at_least(SCREEN_GAIN, evidence.gain):
         return Finding(False, evidence, "screen")
     if not (yield from _extend(duel, per_task(FIRST_LOOK, n_tasks) - screen)):
@@ -38,7 +37,7 @@ def two_look(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
     evidence = _evidence(duel)
     bar = keep_bar(evidence, rule)
     near = max(NEAR_GAIN, NEAR_T * evidence.error) if rule.second_look else bar
-    _note(duel, "first look", evidence, bar, near)
+    duel.account.note("first look", evidence, bar, near)
     passed = _at_least(evidence.gain, bar)
     if passed or not _at_least(evidence.gain, near):
         return Finding(passed, evidence, "first look")
@@ -47,7 +46,7 @@ def two_look(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
 
     evidence = _evidence(duel)
     bar = keep_bar(evidence, rule)
-    _note(duel, "second look", evidence, bar, bar)
+    duel.account.note("second look", evidence, bar, bar)
     return Finding(_at_least(evidence.gain, bar), evidence, "second look")
 
 
@@ -78,10 +77,6 @@ def _evidence(duel: Duel[S]) -> Evidence:
     if len(duel.tasks) < FEWEST_TASKS_TO_PAIR:
         return duel.evidence(plain=True)
     return paired_by_task(Spread.of(duel.tasks, duel.ours), duel.spread)
-
-
-def _note(duel: Duel[S], stage: Stage, seen: Evidence, high: float | None, low: float) -> None:
-    duel.account.looks.append(Look(stage, duel.account.spent, seen.gain, seen.error, high, low))
 
 
 def _at_least(value: float, bar: float) -> bool:
