@@ -30,7 +30,6 @@ LEAVINGS = re.compile(
 )
 """What agents and editors leave behind. It is dropped, unless the solver had it already."""
 
-CANNOT_START = (126, 127)
 SHORTEST_KEY = 12  # a shorter value, such as a model's name, may be in code by right
 
 
@@ -39,12 +38,11 @@ class Command:
     settings: ProposerSettings
     launch: Launch
     account: Account
-    private: Sequence[Path]
     stop: Event
 
     @property
     def name(self) -> str:
-        return Path(self.launch.words[self.launch.script or 0]).name
+        return self.launch.code.name
 
     def propose(self, parent: Tree, brief: Brief) -> Draft:
         return self._edit(parent, brief, None)
@@ -55,10 +53,13 @@ class Command:
 
     def probe(self) -> str:
         """Shows that the program is within reach when confined. Running it could cost money."""
-        with self._stage(Tree({})) as (words, folder):
-            ending = self._run(["/bin/sh", "-c", 'exec 3<"$0"', words[0]], folder, "")
+        with _copy_of(Tree({})) as folder:
+            ending = self._run(["/bin/sh", "-c", 'exec 3<"$0"', str(self.launch.code)], folder, "")
         if ending.status:
-            raise self._cannot_start(ending.output)
+            raise UsageError(
+                f"the [proposer] command cannot be read when confined ({_tail(ending.output)}); "
+                "install it outside the workspace"
+            )
         return f"{self.name} is installed and readable when confined; it was not run"
 
     def _edit(self, base: Tree, brief: Brief, crash: Crash | None) -> Draft:
@@ -66,8 +67,8 @@ class Command:
         marked = bool(regions_of(base, brief.solver.editable))
         standing = render("standing", brief=brief, form="command", marked=marked)
         situation = render("situation", brief=brief, listing=None, crash=crash)
-        with self._stage(base) as (words, folder):
-            output = self._charged_run(words, folder, f"{standing}\n\n{situation}\n")
+        with _copy_of(base) as folder:
+            output = self._charged_run(folder, f"{standing}\n\n{situation}\n")
             tree = _read_back(folder, base, self.launch)
         self._refuse_leaks(base, tree)
         require_change(base, tree, brief.solver)
@@ -75,11 +76,11 @@ class Command:
         summary = one_line(said[-1]) if said else ""
         return Draft(tree, summary or default_summary(base, tree), clip(output.strip(), 8_000))
 
-    def _charged_run(self, words: Sequence[str], folder: Path, stdin: str) -> str:
+    def _charged_run(self, folder: Path, stdin: str) -> str:
         allowance = self.settings.usd_per_call
         call = self.account.reserve(self.name, self.launch.masked(stdin), allowance)
         try:
-            ending = self._run(words, folder, stdin)
+            ending = self._run(self.launch.words, folder, stdin)
         except UsageError as error:  # it never started, so it spent nothing
             self.account.settle(call, Receipt("", 0.0, 0.0, error=self.launch.masked(str(error))))
             raise
@@ -106,25 +107,10 @@ class Command:
             folder,
             stdin,
             env=self.launch.env,
-            private=self.private,
+            private=self.launch.private,
             timeout_s=self.settings.timeout_s,
             stop=self.stop,
         )
-
-    def _cannot_start(self, output: str) -> UsageError:
-        return UsageError(
-            f"cannot start the [proposer] command {self.name} ({_tail(output)}); "
-            "install it, and all that it runs, outside the workspace"
-        )
-
-    @contextmanager
-    def _stage(self, tree: Tree) -> Iterator[tuple[list[str], Path]]:
-        with TemporaryDirectory(prefix="rsi-proposal-", ignore_cleanup_errors=True) as name:
-            folder, scripts = Path(name, "solver"), Path(name, "bin")
-            folder.mkdir()
-            scripts.mkdir()
-            tree.write(folder)
-            yield self.launch.staged(scripts), folder
 
     def _refuse_leaks(self, base: Tree, tree: Tree) -> None:
         """A draft goes into git and later prompts, so a key in one would spread."""
@@ -137,10 +123,17 @@ class Command:
                     raise ProposalFailed("leak", f"{where} holds the value of {name}")
 
 
+@contextmanager
+def _copy_of(tree: Tree) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="rsi-proposal-", ignore_cleanup_errors=True) as name:
+        folder = Path(name, "solver")
+        folder.mkdir()
+        tree.write(folder)
+        yield folder
+
+
 def _read_back(folder: Path, base: Tree, launch: Launch) -> Tree:
     try:
-        if folder.is_symlink():
-            raise BadTree("the solver's folder was replaced by a link")
         _sweep(folder, base)
         return Tree.read(folder)
     except (BadTree, PermissionError, FileNotFoundError, RecursionError) as error:

@@ -22,7 +22,7 @@ from rsi.propose.sampler import Sampler
 from rsi.settings.proposer import ProposerSettings
 from rsi.trees.tree import Tree
 
-EMBEDDED_PROMPT_CHARS = 8_000
+CHARS_PER_TOKEN = 2  # code takes nearer 3, which leaves room for the reply
 
 
 @contextmanager
@@ -63,9 +63,10 @@ class ModelProposer:
         self._form = settings.edits
         self._embedded = embedded = settings.kind == "local"
         retries, chars = settings.edit_retries, settings.prompt_chars
-        small = min(chars, EMBEDDED_PROMPT_CHARS) if embedded else chars
-        self._sampler = Sampler(model, retries, prefill=embedded)
-        self._rewriter = Rewriter(model, retries, small, prefill=embedded)
+        if embedded:
+            chars = min(chars, settings.context_tokens * CHARS_PER_TOKEN)
+        self._sampler = Sampler(model, retries, prefill=embedded or settings.prefill)
+        self._rewriter = Rewriter(model, retries, chars, prefill=embedded or settings.prefill)
         self._editor = Editor(model, "files" if self._form == "files" else "blocks", retries, chars)
 
     def propose(self, parent: Tree, brief: Brief) -> Draft:
@@ -91,4 +92,4 @@ class ModelProposer:
 def _command(
     settings: ProposerSettings, account: Account, private: Sequence[Path], stop: Event
 ) -> Command:
-    return Command(settings, prepare(settings, private, os.environ), account, private, stop)
+    return Command(settings, prepare(settings, private, os.environ), account, stop)

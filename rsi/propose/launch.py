@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ INHERITED = re.compile(
     r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS"
 )
 INTERPRETER = re.compile(r"(python|pypy)[\d.]*|(ba|da|z)?sh|node|ruby|perl")
+PLAIN_FLAGS = ("-u", "-B", "-I")
+SCRIPT = re.compile(r"[\w./][\w ./@+-]*")
 SHORTEST_SECRET = 4  # a value such as "1" is a switch, and masking it would garble all output
 
 
@@ -23,14 +26,8 @@ class Launch:
     words: tuple[str, ...]
     env: Mapping[str, str]
     secrets: Mapping[str, str]  # each value, longest first, and its variable's name
-    script: int | None  # which word, if any, is a script inside the workspace
-
-    def staged(self, folder: Path) -> list[str]:
-        """The command, with a script from the workspace replaced by a copy in `folder`."""
-        words = list(self.words)
-        if self.script is not None:
-            words[self.script] = str(shutil.copy(words[self.script], folder))
-        return words
+    code: Path  # the program, or the script that an interpreter is given
+    private: tuple[Path, ...]
 
     def masked(self, text: str) -> str:
         for value, name in self.secrets.items():
@@ -50,42 +47,39 @@ def prepare(
     for name, value in env.items():
         if name.lower().endswith("_proxy") and (login := re.search(r"//[^/:]*:(.+)@", value)):
             secrets[login[1]] = name
-    words, script = _located(settings.command or (), private, env.get("PATH", os.defpath))
-    return Launch(words, env, dict(sorted(secrets.items(), key=lambda s: -len(s[0]))), script)
+    words, at = _located(settings.command or (), private, env.get("PATH", os.defpath))
+    # Its code may be kept in the workspace. A file there that is only an argument stays private.
+    arguments = (Path(word) for word in words[at + 1 :] if word.startswith("/"))
+    return Launch(
+        tuple(words),
+        env,
+        secrets=dict(sorted(secrets.items(), key=lambda item: -len(item[0]))),
+        code=Path(words[at]),
+        private=(*private, *(path for path in arguments if _within(path, private))),
+    )
 
 
 def _located(
     command: Sequence[str], private: Sequence[Path], search_path: str
-) -> tuple[tuple[str, ...], int | None]:
+) -> tuple[list[str], int]:
+    """The command with full paths, and which of its words is the code that runs."""
     workspace = private[0] if private else Path.cwd()
-    words = list(command)
-    program = Path(_program(words[0], workspace, search_path))
-    words[0] = str(program)
-    at = 0
+    program = _program(command[0], workspace, search_path)
+    words, at = [str(program), *command[1:]], 0
     if INTERPRETER.fullmatch(program.name):
-        if _within(program.parent, private):
+        if _within(program.parent, private) and not _within(program.parent, [Path(sys.prefix)]):
             raise _unreachable(program)
-        at = next((at for at, word in enumerate(words) if at and word not in ("-u", "-B", "-I")), 0)
-    script = workspace / words[at]
-    if not (os.path.isfile(script) and _within(script, private)):  # noqa: PTH113 (never raises)
-        if at and re.fullmatch(r"[\w./-]+\.(py|sh|js|rb|pl)", words[at]):
-            words[at] = _script_elsewhere(script)
-        return tuple(words), None
-    # One plain file is copied out, never anything from .rsi, .git or a virtual environment.
-    inside = script.resolve().is_relative_to(workspace.resolve()) and not _within(
-        script, private[1:]
-    )
-    if not inside or any(
-        p[0] == "." for p in script.resolve().relative_to(workspace.resolve()).parts
-    ):
-        raise _unreachable(script)
-    words[at] = str(script.resolve())
-    return tuple(words), at
+        at = next((at for at, word in enumerate(words) if at and word not in PLAIN_FLAGS), 0)
+        if at and SCRIPT.fullmatch(words[at]):
+            words[at] = str(_script(workspace / words[at]))
+    if _within(Path(words[at]), private[1:]) and words[at].startswith("/"):
+        raise _unreachable(Path(words[at]))
+    return words, at if words[at].startswith("/") else 0
 
 
-def _program(word: str, workspace: Path, search_path: str) -> str:
+def _program(word: str, workspace: Path, search_path: str) -> Path:
     if found := shutil.which(workspace / word if "/" in word else word, path=search_path):
-        return os.path.abspath(found)  # noqa: PTH100 (a venv's python must stay a link)
+        return Path(found).absolute()  # not resolved: a virtual environment's Python is a link
     if not (workspace / word).is_file():
         fix = "install it, or give its full path"
     elif "/" in word:
@@ -95,18 +89,18 @@ def _program(word: str, workspace: Path, search_path: str) -> str:
     raise UsageError(f"cannot start the [proposer] command {word!r}: {fix}")
 
 
-def _script_elsewhere(script: Path) -> str:
-    if not script.is_file():
-        raise UsageError(f"the [proposer] command's script {script} does not exist; mend its path")
-    return str(script.resolve())
+def _script(path: Path) -> Path:
+    if not path.is_file():
+        raise UsageError(f"the [proposer] command's script {path} does not exist; mend its path")
+    return path.absolute()
 
 
 def _within(path: Path, folders: Sequence[Path]) -> bool:
-    return any(path.resolve().is_relative_to(folder.resolve()) for folder in folders)
+    return any(Path(os.path.realpath(path)).is_relative_to(other.resolve()) for other in folders)
 
 
 def _unreachable(path: Path) -> UsageError:
     return UsageError(
-        f"the [proposer] command needs {path}, but it may not read the workspace or rsi's own "
-        "files; install it outside them"
+        f"the [proposer] command needs {path}, but of the workspace it may read only its own "
+        "script; install that elsewhere"
     )

@@ -1,11 +1,16 @@
-"""Small solvers, briefs and stand-ins that the proposer's tests share."""
+"""Small solvers, briefs and helpers that the proposer's tests share."""
 
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from threading import Event
 
-from rsi.errors import OutOfMoney
-from rsi.propose.proposer import Brief
+import pytest
+
+from rsi.propose.connect import open_proposer
+from rsi.propose.proposer import Brief, ProposalFailed
+from rsi.settings.proposer import ProposerSettings
 from rsi.settings.solver import SolverSettings
 from rsi.trees.tree import File, Tree
+from tests.scripted_model import MemoryAccount, ScriptedModel
 
 PLAIN = """\
 import math
@@ -66,19 +71,16 @@ def brief_of(editable=("*",), python=None, **fields):
     )
 
 
-@dataclass
-class Books:
-    """An account in memory."""
+@contextmanager
+def scripted(script, **settings):
+    """A proposer that talks to a scripted server, and the requests that the server has seen."""
+    with ScriptedModel(script) as server:
+        settings = ProposerSettings(**server.settings(**settings))
+        with open_proposer(settings, MemoryAccount(), [], Event()) as proposer:
+            yield proposer, server.requests
 
-    cap: float = 100.0
-    held: list = field(default_factory=list)
-    receipts: dict = field(default_factory=dict)
 
-    def reserve(self, model, request, usd):
-        if usd + sum(row[2] for row in self.held) > self.cap:
-            raise OutOfMoney("the cap is reached")
-        self.held.append((model, request, usd))
-        return len(self.held) - 1
-
-    def settle(self, call, receipt):
-        self.receipts[call] = receipt
+def failure_of(call, *arguments):
+    with pytest.raises(ProposalFailed) as caught:
+        call(*arguments)
+    return caught.value

@@ -10,7 +10,7 @@ from rsi.propose.proposer import ProposalFailed
 from rsi.propose.replies import read_reply
 from rsi.propose.text import Text
 from rsi.trees.tree import File, Tree
-from tests.propose.parts import PLAIN, block, text_of, tree_of
+from tests.propose.parts import PLAIN, block, failure_of, text_of, tree_of
 
 DOUBLED = PLAIN.replace("return x", "return 2 * x")
 BLOCK = block("        return x", "        return 2 * x").lstrip("\n")
@@ -23,9 +23,7 @@ def edited(reply, files=PLAIN):
 
 
 def failure(reply, files=PLAIN):
-    with pytest.raises(ProposalFailed) as caught:
-        edited(reply, files)
-    return caught.value
+    return failure_of(edited, reply, files)
 
 
 @pytest.mark.parametrize(
