@@ -20,6 +20,7 @@ from rsi.models.vocabulary import add_vocabulary
 Config = dict[str, Any]
 
 STORED_AS = {"BF16": Quant.BF16, "F16": Quant.F16, "F32": Quant.F32}
+TENSORS_PER_LAYER = 9
 SMALL_MODEL = 1_000_000_000  # weights; four bits each cost a smaller model too much
 BATCH = 1 << 18  # weights quantised at once: this many stay in the processor's cache
 
@@ -44,7 +45,7 @@ def converting(model: str) -> Iterator[None]:
         yield
     except UsageError as error:
         raise UsageError(f"cannot convert {model}: {error}; {fix}") from None
-    except (FileNotFoundError, LookupError, TypeError, ValueError) as error:
+    except (FileNotFoundError, AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"a file is missing or damaged ({type(error).__name__}: {error})"
         raise UsageError(f"cannot convert {model}: {cause}; {fix}") from None
 
@@ -59,10 +60,13 @@ def check_architecture(config: Config) -> None:
         raise UsageError(f"its {scaling!r} position scaling is not converted")
 
 
-def convert(folder: Path, target: Path, progress: Callable[[int, int], None]) -> None:
+def convert(
+    folder: Path, target: Path, progress: Callable[[int, int], None], layers: Quant | None = None
+) -> None:
+    """`layers` is the quantisation of all but the embeddings; by default it follows the size."""
     config = json.loads((folder / "config.json").read_bytes())
     check_architecture(config)
-    tensors = _tensors(folder, config)
+    tensors = _tensors(folder, config, layers)
     writer = gguf.GGUFWriter(target, "llama")
     _add_shape(writer, config)
     add_vocabulary(writer, folder, config["vocab_size"])
@@ -83,16 +87,18 @@ def convert(folder: Path, target: Path, progress: Callable[[int, int], None]) ->
     writer.close()
 
 
-def _tensors(folder: Path, config: Config) -> list[Tensor]:
+def _tensors(folder: Path, config: Config, layers: Quant | None) -> list[Tensor]:
     sources = {
         name: source
         for file in sorted(folder.glob("model*.safetensors"))
         for name, source in SafetensorsLocal(file).tensors.items()
         if not name.endswith("inv_freq")  # derived from the config
     }
-    if not sources:
-        raise UsageError("it has no model*.safetensors file")
+    outer = 2 if config.get("tie_word_embeddings") else 3  # embeddings, last norm and output
+    if len(sources) < (needed := TENSORS_PER_LAYER * config["num_hidden_layers"] + outer):
+        raise UsageError(f"its model*.safetensors hold {len(sources)} of {needed} tensors")
     small = sum(math.prod(source.shape) for source in sources.values()) < SMALL_MODEL
+    layers = layers or (Quant.Q8_0 if small else Quant.Q4_0)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": _key_heads(config)}
     tensors = []
@@ -100,15 +106,15 @@ def _tensors(folder: Path, config: Config) -> list[Tensor]:
         name = names.get_name(old, try_suffixes=(".weight", ".bias"))
         if name is None or source.dtype not in STORED_AS:
             raise UsageError(f"its tensor {old} ({source.dtype}) is not converted")
-        quant = _quant(name, source.shape, small)
+        quant = _quant(name, source.shape, layers)
         tensors.append(Tensor(name, source, quant, heads.get(old.split(".")[-2], 0)))
     return tensors
 
 
-def _quant(name: str, shape: tuple[int, ...], small: bool) -> Quant:
+def _quant(name: str, shape: tuple[int, ...], layers: Quant) -> Quant:
     if len(shape) == 1 or shape[-1] % 32:  # quantisation works on blocks of 32
         return Quant.F32
-    return Quant.Q4_0 if name.startswith("blk.") and not small else Quant.Q8_0
+    return layers if name.startswith("blk.") else Quant.Q8_0
 
 
 def _quantise(tensor: Tensor) -> NDArray[np.uint8]:

@@ -47,32 +47,37 @@ class EmbeddedModel:
         self._sleep = sleep
         self._turn = Lock()  # one call may fill the whole context
         self._server = ExitStack()
+        self._process: subprocess.Popen[bytes]
         self._client: Client | None = None
+        self._closed = False
 
     def complete(self, request: Request) -> Reply:
         with self._turn:
-            if self._stop.is_set():
+            if self._stop.is_set() or self._closed:
                 raise Stopped
-            if self._client is not None and self._process.poll() is not None:
-                self.close()
+            if self._client is None or self._process.poll() is not None:
+                self._client = self._start()
             try:
-                self._client = self._client or self._start()
                 return self._client.complete(request)
             except ProviderError:
-                if self._client is not None and self._process.poll() is not None:
+                if self._process.poll() is not None:
                     raise self._death() from None
                 raise
-            finally:
-                if self._client is None:
-                    self.close()
 
     def close(self) -> None:
-        self._client = None
+        self._closed = True
         self._server.close()
 
     def _start(self) -> Client:
+        self._server.close()
         key = secrets.token_urlsafe(32)
-        reports = self._spawn(key)
+        try:
+            return self._await_server(self._spawn(key), key)
+        except BaseException:
+            self._server.close()
+            raise
+
+    def _await_server(self, reports: IO[bytes], key: str) -> Client:
         with show_progress(self.name) as show:
             for report in self._read(reports):
                 match report:

@@ -14,6 +14,7 @@ from rsi.models.chat import Flaw
 RETRIES = 5
 LONGEST_WAIT_S = 120
 LONGEST_QUOTE = 240
+PASSING = {402, 408, 409, 429, *range(500, 600)}
 TURNED_AWAY = (503, 529)  # unlike other server errors, these come before any work
 
 OVERFLOW = re.compile(
@@ -57,8 +58,8 @@ def diagnose(
     billed = status == 408 or (status >= 500 and status not in TURNED_AWAY)
     if wait_s is not None and wait_s > LONGEST_WAIT_S:
         return Failure(cause, f"try again in {wait_s:.0f} s, as the server asks", billed=billed)
-    passing = status in (402, 408, 409, 429) or status >= 500
-    passing = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing)
+    advice = headers.get("x-should-retry")
+    passing = advice == "true" or (status in PASSING and advice != "false")
     return Failure(cause, _fix(status, key_env), RETRIES if passing else 0, billed, wait_s)
 
 
@@ -91,6 +92,6 @@ def _fix(status: int, key_env: str | None) -> str:
         return f"check the key in {key_env}" if key_env else "name a key with api_key_env"
     if status in (404, 405) or status < 400:
         return "check model, and base_url (an OpenAI-compatible one mostly ends in /v1)"
-    if status in (402, 408, 409, 429) or status >= 500:
+    if status in PASSING:
         return "try again later"
     return "check model and max_tokens"

@@ -9,7 +9,7 @@ from typing import Any
 
 from huggingface_hub import HfApi, hf_hub_download
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
-from tqdm import tqdm
+from huggingface_hub.utils.tqdm import tqdm
 
 from rsi.errors import RsiError, UsageError
 from rsi.models.chat import ProviderError
@@ -81,9 +81,8 @@ def _fetch(
     paths: list[Path] = []
     done, total = 0, sum(sizes.values())
 
-    class Bar(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
             super().__init__(*args, **options | {"disable": False})
 
         def display(self, *args: Any, **options: Any) -> None:
@@ -92,6 +91,7 @@ def _fetch(
     for file, size in sizes.items():
         paths.append(Path(hf_hub_download(repository, file, revision=revision, tqdm_class=Bar)))
         done += size
+        progress(done, total)
     return paths
 
 

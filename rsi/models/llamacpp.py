@@ -7,15 +7,16 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, RootModel
 
 from rsi.models.call import Usage
-from rsi.models.chat import Request
+from rsi.models.chat import Flaw, Request
 from rsi.models.failure import Failure, quote, too_long
 from rsi.models.transport import Transport
 from rsi.models.wire import Body, Choice, Completion
 
 MOST_CHOICES = 8
+FLAWS: dict[str, Flaw] = {"limit": "cut-off"}
 FIELDS = ("content", "stop_type", "tokens_evaluated", "tokens_predicted", "timings/cache_n")
 
 
@@ -25,6 +26,10 @@ class _Choice(BaseModel):
     tokens_evaluated: int
     tokens_predicted: int
     cached: int = Field(alias="timings/cache_n")
+
+
+class _Reply(RootModel[list[_Choice] | _Choice]):
+    pass
 
 
 class LlamaCppWire:
@@ -59,7 +64,7 @@ class LlamaCppWire:
         return False
 
     def read(self, request: Request, text: str) -> Completion:
-        reply = TypeAdapter[list[_Choice] | _Choice](list[_Choice] | _Choice).validate_json(text)
+        reply = _Reply.model_validate_json(text).root
         choices = reply if isinstance(reply, list) else [reply]
         usage = Usage(
             input=choices[0].tokens_evaluated,
@@ -67,15 +72,9 @@ class LlamaCppWire:
             cache_read=max(min(choice.cached for choice in choices), 0),
         )
         gap = request.prefill[len(request.prefill.rstrip(" ")) :]
-        return Completion(
-            tuple(
-                Choice(
-                    each.content.removeprefix(gap), "cut-off" if each.stop_type == "limit" else None
-                )
-                for each in choices
-            ),
-            usage,
-        )
+        texts = [choice.content.removeprefix(gap) for choice in choices]
+        flaws = [FLAWS.get(choice.stop_type) for choice in choices]
+        return Completion(tuple(map(Choice, texts, flaws)), usage)
 
     def _render(self, request: Request) -> str:
         rendered = self._ask(

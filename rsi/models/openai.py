@@ -18,6 +18,7 @@ FLAWS: dict[str | None, Flaw] = {"length": "cut-off", "content_filter": "refused
 # The common tokenizers spend a token or more on each of these.
 PIECE = re.compile(r"[A-Za-z]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+(?=\s)")
 SMALLEST_CONTEXT = 2000
+FULL_CONTEXTS = {2**power - spare for power in range(11, 19) for spare in (0, 1)}
 
 
 class _Details(BaseModel):
@@ -25,7 +26,7 @@ class _Details(BaseModel):
     cache_write_tokens: NonNegativeInt | None = None
     reasoning_tokens: NonNegativeInt | None = None
     cache_n: NonNegativeInt | None = None
-    upstream_inference_cost: float | None = Field(None, ge=0, allow_inf_nan=False)
+    upstream_inference_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
 
 class _Usage(BaseModel):
@@ -33,7 +34,7 @@ class _Usage(BaseModel):
     completion_tokens: NonNegativeInt | None = None
     prompt_tokens_details: _Details | None = None
     completion_tokens_details: _Details | None = None
-    cost: float | None = Field(None, ge=0, allow_inf_nan=False)
+    cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     cost_details: _Details | None = None
     is_byok: bool = True
 
@@ -100,7 +101,11 @@ class OpenAIWire:
             return Completion((), usage, usd, error)
         if reply.choices is None:
             raise ValueError("no choices")
-        if usage and _was_truncated(request, usage.input):
+        if (
+            usage
+            and self._host not in (OPENAI, OPENROUTER)
+            and _was_truncated(request, usage.input)
+        ):
             cause = f"the server dropped part of the prompt, and read {usage.input} tokens"
             return Completion((Choice(cause, "too-long"),), usage, usd)
         return Completion(tuple(self._choice(request, each) for each in reply.choices), usage, usd)
@@ -142,10 +147,13 @@ def _error(reply: _Reply) -> tuple[int, str] | None:
     if not error:
         return None
     code = error.get("code") if isinstance(error, dict) else None
-    return code if code in range(400, 600) else 502, json.dumps(error)
+    status = code if isinstance(code, int) and 400 <= code < 600 else 502
+    return status, json.dumps(error)
 
 
 def _was_truncated(request: Request, tokens_read: int) -> bool:
-    """Ollama cuts a prompt to its context, and shows it only by counting too few tokens."""
+    """Ollama cuts a prompt to its context, and shows it only by a count too low or too round."""
     pieces = sum(len(PIECE.findall(message.content)) for message in request.messages)
+    if tokens_read in FULL_CONTEXTS:
+        return tokens_read < 2 * pieces
     return SMALLEST_CONTEXT <= tokens_read < 0.9 * pieces

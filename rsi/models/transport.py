@@ -3,7 +3,7 @@
 import asyncio
 import json
 import ssl
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from threading import Event
@@ -46,13 +46,7 @@ class Transport:
     def post(self, url: str, headers: Mapping[str, str], body: str) -> Response:
         """The response, free of the key, whatever its status. Raises Failure or Stopped."""
         try:
-            # Cancelling a task closes its socket at any stage, which a blocking read cannot do.
-            # asyncio.run would wait for a name look-up that hangs.
-            with closing(asyncio.new_event_loop()) as loop:
-                try:
-                    return loop.run_until_complete(self._watch(url, headers, body))
-                finally:
-                    loop.run_until_complete(loop.shutdown_asyncgens())
+            return _run_until_stopped(self._exchange(url, headers, body), self._stop)
         except TimeoutError:
             cause = f"no whole reply within {self._timeout_s:g} s"
             raise Failure(cause, "raise timeout_s, or try later", retries=1, billed=True) from None
@@ -65,16 +59,6 @@ class Transport:
 
     def _describe(self, error: httpx.HTTPError) -> str:
         return self.endpoint.redact(str(error) or type(error).__name__)
-
-    async def _watch(self, url: str, headers: Mapping[str, str], body: str) -> Response:
-        exchange = asyncio.create_task(self._exchange(url, headers, body))
-        while not exchange.done():
-            if self._stop.is_set():
-                exchange.cancel()
-            await asyncio.wait([exchange], timeout=POLL_S)
-        if exchange.cancelled():
-            raise Stopped
-        return exchange.result()
 
     async def _exchange(self, url: str, headers: Mapping[str, str], body: str) -> Response:
         async with (
@@ -102,3 +86,19 @@ class Transport:
         except (ImportError, ValueError, httpx.InvalidURL):
             cause = "the proxy in the environment cannot be used"
             raise Failure(cause, "set HTTPS_PROXY and ALL_PROXY to an http:// address") from None
+
+
+def _run_until_stopped(exchange: Coroutine[None, None, Response], stop: Event) -> Response:
+    """Cancelling a task closes its socket at any stage, which a blocking read does not allow."""
+    with closing(asyncio.new_event_loop()) as loop:  # asyncio.run would wait for a hung look-up
+        task = loop.create_task(exchange)
+        try:
+            while not task.done():
+                if stop.is_set():
+                    raise Stopped
+                loop.run_until_complete(asyncio.wait([task], timeout=POLL_S))
+            return task.result()
+        finally:
+            task.cancel()
+            loop.run_until_complete(asyncio.gather(task, return_exceptions=True))
+            loop.run_until_complete(loop.shutdown_asyncgens())

@@ -58,10 +58,13 @@ def after_prefill(text: str, prefill: str, continued: bool) -> str:
     """What follows the prefill. llama.cpp repeats it; a model that was asked to may add to it."""
     if not (whole := prefill.strip()):
         return text
+    last_line = whole.splitlines()[-1].strip()
     if continued:
-        text = text.removeprefix(prefill.rstrip()).removeprefix(whole)
-    for opening in () if continued else (whole, whole.splitlines()[-1].strip()):
-        if repeat := re.search(rf"^[ \t`]*?{re.escape(opening)}", text, re.MULTILINE):
+        repeats = [rf"\A\s*{re.escape(whole)}"]
+    else:
+        repeats = [rf"(?m)^[ \t`]*?{re.escape(opening)}" for opening in (whole, last_line)]
+    for pattern in repeats:
+        if repeat := re.search(pattern, text):
             text = text[repeat.end() :]
             break
     return text.removeprefix(prefill[len(prefill.rstrip()) :])
