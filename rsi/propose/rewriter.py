@@ -155,7 +155,7 @@ def _definitions(code: str, name: str, elsewhere: set[str]) -> str:
         decorators = () if own else getattr(node, "decorator_list", ())
         part = lines[min(item.lineno for item in (node, *decorators)) - 1 : node.end_lineno]
         if own or (
-            not elsewhere.issuperset(filter(str.strip, part))
+            not elsewhere.issuperset(filter(None, part))
             and not (defined and not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import))
         ):
             kept.append("\n".join(part))

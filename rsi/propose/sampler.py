@@ -1,7 +1,7 @@
 """The proposer for the smallest models: it samples one-line formulas, a batch at a time."""
 
 import re
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 
 from rsi.errors import UsageError
@@ -28,7 +28,7 @@ class Sampler:
     model: Model
     retries: int
     prefill: bool  # whether the model can be made to start in the middle of its reply
-    turn: int = 0
+    turn: int | None = None
     waiting: deque[tuple[Key, str]] = field(default_factory=deque)
     seen: set[tuple[Key, str]] = field(default_factory=set)
 
@@ -39,8 +39,8 @@ class Sampler:
         for _ in range(self.retries + 1):
             if draft := self._hand_out(parent, formulas, brief):
                 return draft
+            self.turn = _least_tried(formulas, brief) if self.turn is None else self.turn + 1
             formula = formulas[self.turn % len(formulas)]
-            self.turn += 1
             try:
                 batch = self._sample(formula, brief, None)
             except ProposalFailed as error:
@@ -65,7 +65,7 @@ class Sampler:
 
     def _hand_out(self, parent: Tree, formulas: list[Formula], brief: Brief) -> Draft | None:
         by_key = {formula.key: formula for formula in formulas}
-        told = {*brief.on_trial, *(attempt.summary for attempt in brief.tried)}
+        told = _summaries(brief)
         while self.waiting:
             key, expression = sample = self.waiting.popleft()
             formula = by_key.get(key)
@@ -93,7 +93,7 @@ class Sampler:
                 request.messages,
                 max_tokens=MOST_TOKENS,
                 temperature=TEMPERATURE,
-                stop=("\n",),
+                stop=("\n", "#"),  # a comment would only cost time
                 prefill=f"```python\n{formula.head[0]}\n{formula.indent}return",
                 choices=BATCH // 4 if crash else BATCH,
             )
@@ -113,6 +113,16 @@ def _formulas(tree: Tree, brief: Brief) -> list[Formula]:
         'edits = "formulas", but the solver has none; put a `return` line between '
         "`# rsi:begin NAME` and `# rsi:end`, or remove [proposer] edits"
     )
+
+
+def _summaries(brief: Brief) -> set[str]:
+    return {*brief.on_trial, *(attempt.summary for attempt in brief.tried)}
+
+
+def _least_tried(formulas: list[Formula], brief: Brief) -> int:
+    """Where a round takes up the rotation, so that short rounds still reach every formula."""
+    tries = Counter(summary.partition(":")[0] for summary in _summaries(brief))
+    return min(range(len(formulas)), key=lambda at: tries[formulas[at].piece.name])
 
 
 def _expression(reply: str) -> str | None:
