@@ -1,18 +1,12 @@
 """Asks a model until its reply makes a draft, a bounded number of times."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rsi.models.chat import BadReply, Message, Model, Request
 from rsi.propose.markdown import without_thought
 from rsi.propose.prompts import clip, render
 from rsi.propose.proposer import Draft, ProposalFailed
-
-
-@dataclass(frozen=True)
-class Crash:
-    summary: str
-    error: str
 
 
 def ask(model: Model, request: Request) -> tuple[str, ...]:

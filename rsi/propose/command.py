@@ -12,17 +12,16 @@ from threading import Event
 
 from rsi.errors import UsageError
 from rsi.models.call import Account, Receipt
-from rsi.propose.asking import Crash
 from rsi.propose.bounds import require_change
-from rsi.propose.editor import default_summary, repaired
+from rsi.propose.drafts import Crash, default_summary, repaired
 from rsi.propose.launch import Launch
 from rsi.propose.prompts import clip, render, shortened
 from rsi.propose.proposer import Brief, Draft, ProposalFailed
 from rsi.propose.regions import regions_of
 from rsi.propose.replies import SUMMARY
-from rsi.propose.text import one_line
 from rsi.runs.agent import AgentExit, run_agent
 from rsi.settings.proposer import ProposerSettings
+from rsi.text import one_line
 from rsi.trees.tree import BadTree, Tree
 
 LEAVINGS = re.compile(
@@ -153,4 +152,4 @@ def _sweep(folder: Path, base: Tree) -> None:
 
 
 def _tail(output: str) -> str:
-    return one_line(output.strip()[-300:], 300) or "it printed nothing"
+    return one_line(output.strip()[-300:], 600) or "it printed nothing"

@@ -6,14 +6,14 @@ from functools import partial
 from typing import Literal
 
 from rsi.models.chat import Message, Model, Request
-from rsi.propose.asking import Crash, converse
-from rsi.propose.bounds import require_change, same_code
+from rsi.propose.asking import converse
+from rsi.propose.bounds import require_change
+from rsi.propose.drafts import Crash, default_summary, repaired
 from rsi.propose.edits import Rewrite, apply_edits
 from rsi.propose.prompts import Listing, clip, listing, render, shortened
 from rsi.propose.proposer import Brief, Draft, ProposalFailed
 from rsi.propose.regions import regions_of
 from rsi.propose.replies import read_reply
-from rsi.propose.text import one_line
 from rsi.trees.tree import Tree
 
 SMALLEST_PROMPT = 4_000
@@ -58,17 +58,6 @@ class Editor:
         shown = listing(base, brief, chars - len(standing) - len(situation(listing=None)), first)
         messages = (Message("system", standing), Message("user", situation(listing=shown)))
         return Request(messages), shown
-
-
-def repaired(parent: Tree, draft: Draft, mended: Draft) -> Draft:
-    """The first idea keeps its name, unless the repair merely took it back."""
-    if same_code(parent, mended.tree):
-        raise ProposalFailed("no-change", "the repair undid the change")
-    return Draft(mended.tree, draft.summary, f"{draft.reasoning}\n\n{mended.reasoning}".strip())
-
-
-def default_summary(parent: Tree, tree: Tree) -> str:
-    return one_line("Change " + ", ".join(tree.changes_since(parent)))
 
 
 def _read(base: Tree, brief: Brief, shown: Listing, reply: str) -> Draft:

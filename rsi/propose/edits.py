@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from rsi.propose.proposer import ProposalFailed
 from rsi.propose.regions import is_editable
-from rsi.propose.text import Text, indent_of, is_binary, one_line
+from rsi.propose.text import Text, indent_of, is_binary
+from rsi.text import one_line
 from rsi.trees.tree import BadTree, File, Tree
 
 

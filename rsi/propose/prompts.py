@@ -10,7 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rsi.propose.proposer import Attempt, Brief
 from rsi.propose.regions import Region, is_editable, regions_of
-from rsi.propose.text import Text, is_binary, one_line, readable
+from rsi.propose.text import Text, is_binary, readable
+from rsi.text import one_line
 from rsi.trees.tree import Tree
 
 LINES_AROUND_REGION = 30
@@ -61,7 +62,7 @@ def clip(text: str, limit: int) -> str:
 def shortened(brief: Brief, chars: int) -> Brief:
     """The brief within about half of `chars`, which leaves the rest for the solver."""
     names = list(brief.statements)[: max(chars // 2000, 1)]
-    lines = min(max(chars // 4000, 1), 20)
+    lines, width = min(max(chars // 4000, 1), 30), min(chars // 24, 160)
     return replace(
         brief,
         rules=clip(brief.rules, chars // 12),
@@ -70,10 +71,20 @@ def shortened(brief: Brief, chars: int) -> Brief:
             for name in names
         },
         steer=clip(brief.steer, chars // 16),
-        on_trial=[one_line(summary) for summary in brief.on_trial[-lines:]],
-        tried=[Attempt(one_line(a.summary), one_line(a.fate)) for a in brief.tried[-lines:]],
+        on_trial=[one_line(summary, width) for summary in brief.on_trial[-lines:]],
+        tried=[
+            Attempt(one_line(a.summary, width), one_line(a.fate, width))
+            for a in brief.tried[-lines:]
+        ],
         example=clip(brief.example, chars // 24),
     )
+
+
+def short_statement(brief: Brief, chars: int, *, goal_only: bool = False) -> str:
+    """A statement's first paragraph is its goal; the rest describes instances and answers."""
+    texts = [text.strip() for text in brief.statements.values()]
+    texts = [text.partition("\n\n")[0] for text in texts] if goal_only else texts
+    return clip("\n\n".join(dict.fromkeys(texts)), chars)
 
 
 def listing(tree: Tree, brief: Brief, chars: int, first: Collection[str] = ()) -> Listing:

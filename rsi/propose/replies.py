@@ -10,7 +10,8 @@ from rsi.propose.markdown import Block, Code, Part, split, without_thought
 from rsi.propose.proposer import ProposalFailed
 from rsi.propose.regions import is_editable
 from rsi.propose.syntax import lost_definition
-from rsi.propose.text import Text, is_binary, one_line, readable
+from rsi.propose.text import Text, is_binary, readable
+from rsi.text import one_line
 from rsi.trees.tree import Tree
 
 LABEL = re.compile(

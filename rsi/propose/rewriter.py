@@ -9,20 +9,22 @@ from pathlib import PurePosixPath
 
 from rsi.errors import UsageError
 from rsi.models.chat import Message, Model, Request
-from rsi.propose.asking import Crash, converse
+from rsi.propose.asking import converse
 from rsi.propose.bounds import require_change
-from rsi.propose.editor import repaired
+from rsi.propose.drafts import Crash, repaired
 from rsi.propose.markdown import Code, without_thought
 from rsi.propose.pieces import Piece, marked_pieces, unmarked_pieces
-from rsi.propose.prompts import clip, fence, render
+from rsi.propose.prompts import clip, fence, render, short_statement
 from rsi.propose.proposer import Brief, Draft, ProposalFailed
 from rsi.propose.regions import MARKER
 from rsi.propose.replies import read_parts, summary_of
 from rsi.propose.syntax import try_parse
-from rsi.propose.text import Text, indent_of, one_line, readable
+from rsi.propose.text import Text, indent_of, readable
+from rsi.text import one_line
 from rsi.trees.diff import unified_diff
 from rsi.trees.tree import Tree
 
+DEFINITION = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 NOT_LOGIC = {".md", ".rst", ".json", ".csv", ".lock", ".toml"}
 
 
@@ -66,7 +68,7 @@ class Rewriter:
         code = textwrap.dedent(readable(piece.lines(base)))
         prompt = render(
             "piece",
-            statement=short_statement(brief, self.chars // 8),
+            statement=short_statement(brief, self.chars // 6),
             piece=piece,
             context=_surroundings(lines, piece, self.chars // 4),
             code=code,
@@ -86,10 +88,6 @@ class Rewriter:
             )
         read = partial(_read, base, piece, brief, request)
         return converse(self.model, request, read, self.retries, self.chars // 5)
-
-
-def short_statement(brief: Brief, chars: int) -> str:
-    return clip("\n\n".join(dict.fromkeys(brief.statements.values())), chars)
 
 
 def _all_pieces(tree: Tree, brief: Brief) -> list[Piece]:
@@ -143,23 +141,20 @@ def _between_markers(lines: Sequence[str], name: str) -> str:
 
 
 def _definitions(code: str, name: str, elsewhere: set[str]) -> str:
-    """Keeps the function, and new imports and helpers; drops the usage examples that follow."""
+    """The function, with whatever is new around it, less the usage examples that follow it."""
     if not (module := try_parse(code)):
         return code
-    if not any(getattr(node, "name", None) == name for node in module.body):
+    names = [getattr(node, "name", None) for node in module.body]
+    if name not in names:
         raise ProposalFailed("bad-edit", f"the reply does not define {name}")
-    lines, kept, defined = code.split("\n"), [], False
-    for node in module.body:
-        own = getattr(node, "name", None) == name
-        # The piece begins at `def`, so its own decorators are already in the file.
-        decorators = () if own else getattr(node, "decorator_list", ())
+    lines, own, kept = code.split("\n"), names.index(name), []
+    for at, node in enumerate(module.body):
+        # The piece begins at `def`, so its own decorators are in the file already.
+        decorators = () if at == own else getattr(node, "decorator_list", ())
         part = lines[min(item.lineno for item in (node, *decorators)) - 1 : node.end_lineno]
-        if own or (
-            not elsewhere.issuperset(filter(None, part))
-            and not (defined and not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import))
-        ):
+        is_example = at > own and not isinstance(node, DEFINITION)
+        if at == own or not (is_example or elsewhere.issuperset(filter(None, part))):
             kept.append("\n".join(part))
-        defined = defined or own
     return "\n\n\n".join(kept)
 
 

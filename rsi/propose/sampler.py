@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from rsi.errors import UsageError
 from rsi.models.chat import Message, Model, Request
-from rsi.propose.asking import Crash, ask
+from rsi.propose.asking import ask
+from rsi.propose.drafts import Crash
 from rsi.propose.formulas import Formula, expression_in, flaw, formulas_of
 from rsi.propose.markdown import without_thought
-from rsi.propose.prompts import clip, render
+from rsi.propose.prompts import clip, render, short_statement
 from rsi.propose.proposer import Brief, Draft, ProposalFailed
-from rsi.propose.rewriter import short_statement
-from rsi.propose.text import one_line, readable
+from rsi.propose.text import readable
+from rsi.text import one_line
 from rsi.trees.tree import Tree
 
 BATCH = 8
@@ -81,7 +82,7 @@ class Sampler:
         head = readable(formula.head)
         prompt = render(
             "formula",
-            statement=short_statement(brief, STATEMENT_CHARS),
+            statement=short_statement(brief, STATEMENT_CHARS, goal_only=True),
             formula=formula,
             code=f"{clip(head, 2_000)}\n{formula.indent}return {formula.expression}",
             steer=clip(brief.steer, STATEMENT_CHARS),

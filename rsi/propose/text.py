@@ -51,8 +51,3 @@ def readable(lines: Sequence[str]) -> str:
 
 def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
-
-
-def one_line(text: str, limit: int = 160) -> str:
-    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 10 * limit]).split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"

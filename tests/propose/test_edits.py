@@ -145,7 +145,7 @@ def test_fences_inside_a_file_do_not_cut_it_short():
 
 def test_the_summary_is_one_printable_line():
     reply = f"Sure, I can help.\n**Summary:** Double\tthe \x1b[31mweight\n{BLOCK}"
-    assert read_reply(reply, tree_of(PLAIN)).summary == "Double the [31mweight"
+    assert read_reply(reply, tree_of(PLAIN)).summary == r"Double the \x1b[31mweight"
 
 
 @pytest.mark.parametrize("reply", [BLOCK, f"```python\n{DOUBLED}```"])

@@ -1,0 +1,25 @@
+"""What every kind of proposer does alike in naming and repairing a draft."""
+
+from dataclasses import dataclass
+
+from rsi.propose.bounds import same_code
+from rsi.propose.proposer import Draft, ProposalFailed
+from rsi.text import one_line
+from rsi.trees.tree import Tree
+
+
+@dataclass(frozen=True)
+class Crash:
+    summary: str
+    error: str
+
+
+def repaired(parent: Tree, draft: Draft, mended: Draft) -> Draft:
+    """The first idea keeps its name, unless the repair merely took it back."""
+    if same_code(parent, mended.tree):
+        raise ProposalFailed("no-change", "the repair undid the change")
+    return Draft(mended.tree, draft.summary, f"{draft.reasoning}\n\n{mended.reasoning}".strip())
+
+
+def default_summary(parent: Tree, tree: Tree) -> str:
+    return one_line("Change " + ", ".join(tree.changes_since(parent)))
