@@ -1,7 +1,10 @@
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.scripted_model import ScriptedModel
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -27,3 +30,17 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the outside data in ../shared is absent")
     return SHARED
+
+
+@pytest.fixture
+def toy(tmp_path):
+    from tests.toy import Toy
+
+    return Toy(tmp_path)
+
+
+@pytest.fixture
+def serve():
+    """Starts a scripted model that lasts as long as the test."""
+    with ExitStack() as servers:
+        yield lambda script: servers.enter_context(ScriptedModel(script))

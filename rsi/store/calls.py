@@ -47,7 +47,9 @@ class Calls:
         return float(self._database.value("SELECT total(usd) FROM calls WHERE round = ?", round))
 
     def usd_since(self, moment: float = 0) -> float:
-        return float(self._database.value("SELECT total(usd) FROM calls WHERE started >= ?", moment))
+        return float(
+            self._database.value("SELECT total(usd) FROM calls WHERE started >= ?", moment)
+        )
 
 
 def _sha256(text: str) -> str:

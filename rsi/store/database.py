@@ -101,7 +101,7 @@ class Database:
                 yield
             except sqlite3.OperationalError as error:
                 raise RsiError(
-                    f"cannot use {self._path}: {error}; check its permissions and the free disk space"
+                    f"cannot use {self._path}: {error}; check permissions and the free disk space"
                 ) from error
             except sqlite3.DatabaseError as error:
                 if type(error) is not sqlite3.DatabaseError:

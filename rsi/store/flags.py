@@ -6,9 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from rsi.errors import UsageError
-from rsi.store.database import storable
 from rsi.store.files import write_atomically
 from rsi.store.workspace import Workspace
+from rsi.text import one_line, printable
 
 MAX_STEER_CHARS = 10_000
 
@@ -22,6 +22,10 @@ class Flag(StrEnum):
     @classmethod
     def nearest(cls, name: str) -> str:
         return difflib.get_close_matches(name.upper(), list(cls), 1, cutoff=0)[0]
+
+
+HALTS = (Flag.STOP, Flag.PAUSE)
+"""The flags under which no round starts. The others change the rules."""
 
 
 class Flags:
@@ -47,7 +51,7 @@ class Flags:
     def misspelt(self) -> list[str]:
         """A line about each file that is no flag."""
         return [
-            f"flags/{storable(path.name)} is not a flag; "
+            f"flags/{one_line(path.name)} is not a flag; "
             f"rename it to {Flag.nearest(path.name)}, or remove it"
             for path in sorted(self._folder.glob("[!.]*"))
             if path.name not in Flag.__members__
@@ -63,7 +67,7 @@ class Flags:
 def leave_steer(workspace: Workspace, text: str) -> None:
     if not 0 < len(text.strip()) <= MAX_STEER_CHARS:
         raise UsageError(f"a steer is 1 to {MAX_STEER_CHARS:,} characters; this has {len(text):,}")
-    write_atomically(workspace.steers / f"{time.time_ns()}.txt", storable(text.strip()))
+    write_atomically(workspace.steers / f"{time.time_ns()}.txt", printable(text.strip()))
 
 
 def waiting_steers(workspace: Workspace) -> dict[Path, str]:

@@ -30,6 +30,11 @@ class Generations:
     def incumbent(self) -> Generation:
         return self._select("ORDER BY number DESC LIMIT 1")[0]
 
+    def best(self) -> Generation:
+        """The latest that was not kept for its cost alone, which may have lost a little."""
+        where = "WHERE json_extract(record, '$.kind') != 'cheaper'"
+        return self._select(f"{where} ORDER BY number DESC LIMIT 1")[0]
+
     def measured(self) -> list[Generation]:
         readings: dict[str, list[Reading]] = defaultdict(list)
         for tag, record in self._database.rows(
@@ -61,7 +66,9 @@ class Generations:
             record=reading.model_dump_json(),
         )
 
-    def pooled(self, tag: str, conditions: str, before: int, most: int) -> list[tuple[int, Purpose]]:
+    def pooled(
+        self, tag: str, conditions: str, before: int, most: int
+    ) -> list[tuple[int, Purpose]]:
         """The round and purpose of the latest readings in a pool, oldest first."""
         rows = self._database.rows(
             "SELECT round, purpose FROM readings WHERE generation = ? AND conditions = ?"
@@ -72,6 +79,7 @@ class Generations:
 
     def add_rescore(self, tag: str, rescore: Rescore) -> None:
         self._database.insert("rescores", generation=tag, record=rescore.model_dump_json())
+        self._database.set_note("snapshot is current", False)
 
     def _select(self, order: str) -> list[Generation]:
         rows = self._database.rows(

@@ -19,7 +19,7 @@ class Ledger:
     """Readers never wait. A writer must hold the workspace's lock."""
 
     def __init__(self, workspace: Workspace, *, writable: bool = False) -> None:
-        _require(workspace)
+        require_ledger(workspace)
         self.database = Database(workspace.ledger, writable=writable)
         self.calls = Calls(self.database)
         self.generations = Generations(self.database)
@@ -53,12 +53,12 @@ class Ledger:
         )
 
 
-def _require(workspace: Workspace) -> None:
+def require_ledger(workspace: Workspace) -> None:
     if workspace.ledger.exists() and workspace.hidden_seed.exists():
         return
     if workspace.snapshot.exists():
         raise RsiError(
-            f"the ledger or hidden seed in {workspace.private} is gone; `rsi restore` brings it back"
+            f"{workspace.private} has lost its ledger or seed; `rsi restore` brings them back"
         )
     if (workspace.root / ".git").exists() or workspace.record.exists():
         raise RsiError(

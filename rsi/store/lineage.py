@@ -136,7 +136,7 @@ class Lineage:
                 # In a session of its own, git finishes its step and unlocks even if we are killed.
                 output = self._git.execute(
                     ["git", *config, *arguments], istream=source, env=env, start_new_session=True
-                )  # type: ignore[call-overload]
+                )
             except GitCommandError as error:
                 said = " ".join(error.stderr.split()).removeprefix("stderr: ")
                 raise RsiError(f"git {arguments[0]} failed with {said}") from error

@@ -6,14 +6,10 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from threading import Event
-
-from rsi.errors import Stopped
 
 # Open-file locks, because they alone can be looked at without being taken.
 _FLOCK = struct.Struct("hhqqi4x")
 _WHOLE_FILE = _FLOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
-_POLL_S = 0.05
 
 
 @contextmanager
@@ -45,15 +41,8 @@ def writer(vault: Path) -> str | None:
 
 
 @contextmanager
-def sole_writer(vault: Path, stop: Event, on_wait: Callable[[str], None]) -> Iterator[None]:
+def sole_writer(vault: Path, wait: Callable[[], None]) -> Iterator[None]:
     """Take the next turn at writing to a workspace."""
-
-    def wait() -> None:
-        if stop.wait(_POLL_S):
-            raise Stopped
-
-    if process := writer(vault):
-        on_wait(process)
     with ExitStack() as turn:
         # Whoever holds the queue goes next, so back-to-back rounds cannot starve a command.
         with holding(vault / "queue.lock", wait):

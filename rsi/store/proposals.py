@@ -1,6 +1,7 @@
 """Every attempt at a proposal, and what became of it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from rsi.store.database import Database, storable
 
@@ -17,7 +18,7 @@ class Proposal:
     round: int
     parent: str
     tree: str | None
-    fingerprint: str | None
+    fingerprint: str | None  # None unless it was let in to practice
     summary: str
     reasoning: str
     fate: str
@@ -29,7 +30,7 @@ class Proposals:
         self._database = database
 
     def add(self, round: int, **texts: str | None) -> int:
-        row = {column: text and storable(text) for column, text in texts.items()}
+        row: dict[str, Any] = {column: text and storable(text) for column, text in texts.items()}
         return self._database.insert(
             "proposals", round=round, **({"summary": "", "reasoning": "", "detail": ""} | row)
         )
@@ -40,6 +41,11 @@ class Proposals:
 
     def get(self, number: int) -> Proposal:
         return self._select("WHERE number = ?", number)[0]
+
+    def with_tree(self, tree: str) -> Proposal:
+        """The latest one that was let in with these files."""
+        where = "WHERE tree = ? AND fingerprint IS NOT NULL ORDER BY number DESC LIMIT 1"
+        return self._select(where, tree)[0]
 
     def of_round(self, round: int) -> list[Proposal]:
         return self._select("WHERE round = ? ORDER BY number", round)

@@ -8,20 +8,25 @@ import structlog
 
 from rsi.errors import RsiError
 from rsi.store.checkout import check_out
-from rsi.store.files import write_atomically
+from rsi.store.files import write_if_changed
 from rsi.store.ledger import Ledger
 from rsi.store.lineage import Lineage
+from rsi.store.snapshot import take_snapshot
 from rsi.store.workspace import Workspace
 
 log = structlog.get_logger()
 
 
 def publish(workspace: Workspace, ledger: Ledger) -> None:
+    # The snapshot goes first, so that git never holds a generation that a restore would lack.
+    if not ledger.database.note("snapshot is current"):
+        take_snapshot(workspace, ledger)
+        ledger.database.set_note("snapshot is current", True)
     lineage = Lineage(workspace.root)
     _tag_generations(ledger, lineage)
     _update_checkout(workspace, ledger, lineage)
     text = ledger.record().model_dump_json(indent=1) + "\n"
-    write_atomically(workspace.record, text)
+    write_if_changed(workspace.record, text)
 
 
 def _tag_generations(ledger: Ledger, lineage: Lineage) -> None:
@@ -43,7 +48,9 @@ def _update_checkout(workspace: Workspace, ledger: Ledger, lineage: Lineage) -> 
     if database.note("indexed") == database.note("checked out") == incumbent.tree:
         return
     if not lineage.on_branch():
-        log.warning(f"solver/ stays as it is until you `git switch main`; {incumbent.tag} is tagged")
+        log.warning(
+            f"solver/ stays as it is until you `git switch main`; {incumbent.tag} is tagged"
+        )
         return
     if lineage.refresh_index({generation.tree for generation in ledger.generations.all()}):
         database.set_note("indexed", incumbent.tree)

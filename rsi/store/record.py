@@ -44,6 +44,7 @@ class Rescore(Entry):
     cost_per_task: float | None
     gain: float
     interval: Interval | None
+    level: float  # of the interval
 
 
 class Odds(Entry):
@@ -123,6 +124,10 @@ class Round(Entry):
     resolution: Resolution | None
     candidate: Candidate | None
     verdict: Verdict | None
+
+    @property
+    def decided(self) -> bool:
+        return self.outcome in ("kept", "rolled-back", "held")
 
 
 class Record(Entry):

@@ -14,6 +14,7 @@ class OpenRound:
     incumbent: str
     conditions: str
     seconds: float = 0.0
+    cap: str | None = None
 
 
 class Rounds:
@@ -29,7 +30,7 @@ class Rounds:
     def open(self) -> OpenRound | None:
         """The round that is under way, or that was interrupted."""
         rows = self._database.rows(
-            "SELECT number, kind, started, incumbent, conditions, seconds FROM rounds"
+            "SELECT number, kind, started, incumbent, conditions, seconds, cap FROM rounds"
             " WHERE number = (SELECT max(number) FROM rounds) AND record IS NULL"
         )
         return OpenRound(*rows[0]) if rows else None
@@ -37,11 +38,17 @@ class Rounds:
     def set_seconds(self, number: int, seconds: float) -> None:
         self._database.rows("UPDATE rounds SET seconds = ? WHERE number = ?", seconds, number)
 
+    def set_cap(self, number: int, message: str) -> None:
+        self._database.rows("UPDATE rounds SET cap = ? WHERE number = ?", message, number)
+
     def end(self, round: Round) -> None:
         with self._database.transaction():
             sql = "UPDATE rounds SET record = ? WHERE number = ?"
             self._database.rows(sql, round.model_dump_json(), round.number)
             self._database.rows("DELETE FROM journal")
+            if round.resolution:
+                self._database.set_note("resolution", round.resolution.model_dump())
+            self._database.set_note("snapshot is current", False)
 
     def ended(self, after: int = 0, most: int = -1) -> list[Round]:
         """The latest rounds after the given one, oldest first."""

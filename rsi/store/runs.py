@@ -12,6 +12,7 @@ class Purpose(StrEnum):
     SMOKE = "smoke"  # a new proposal, alone, before it joins the others on trial
     PRACTICE = "practice"
     COMPARE = "compare"
+    CHECK = "check"
     READING = "reading"
     GATE = "gate"
     TOTAL = "total"
@@ -19,7 +20,7 @@ class Purpose(StrEnum):
 
     @property
     def hidden(self) -> bool:
-        return self not in (Purpose.SMOKE, Purpose.PRACTICE, Purpose.COMPARE)
+        return self in (Purpose.READING, Purpose.GATE, Purpose.TOTAL, Purpose.RESCORE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +37,12 @@ class StoredRun:
     log: str = ""
 
     @property
+    def failed(self) -> bool:
+        return self.status != "ok"
+
+    @property
     def outcome(self) -> Outcome:
-        return Outcome(self.score, self.cpu_s, failed=self.status != "ok")
+        return Outcome(self.score, self.cpu_s, self.failed)
 
 
 _COLUMNS = ", ".join(field.name for field in fields(StoredRun) if field.name != "log")

@@ -25,6 +25,7 @@ CREATE TABLE rounds (
     incumbent TEXT NOT NULL,
     conditions TEXT NOT NULL,  -- a hash of the tasks, graders and limits
     seconds REAL NOT NULL DEFAULT 0,  -- spent working, over all its starts
+    cap TEXT,  -- the spend cap that it reached
     record TEXT  -- JSON, as in generations.json; null while the round is open
 );
 
@@ -56,6 +57,7 @@ CREATE TABLE proposals (
 );
 CREATE INDEX proposals_by_round ON proposals (round);
 CREATE INDEX proposals_by_fate ON proposals (fate);
+CREATE INDEX proposals_by_tree ON proposals (tree);
 CREATE INDEX proposals_by_fingerprint ON proposals (fingerprint);
 
 CREATE TABLE odds (

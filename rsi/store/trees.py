@@ -35,7 +35,9 @@ class Trees:
         [(base, listing)] = self._database.rows(
             "SELECT base, files FROM trees WHERE id = ?", tree_id
         )
-        changes = {path: entry and self._file(*entry) for path, entry in json.loads(listing).items()}
+        changes = {
+            path: entry and self._file(*entry) for path, entry in json.loads(listing).items()
+        }
         if base:
             return self.load(base).changed(changes)
         self._whole = Tree(changes)

@@ -73,6 +73,11 @@ class Workspace:
     def snapshot(self) -> Path:
         return self.vault / "ledger.sqlite"
 
+    @property
+    def origin(self) -> Path:
+        """A link to the file that tasks.py was copied from, which is as secret as the copy."""
+        return self.vault / "origin"
+
     def make_private_folders(self) -> None:
         for folder in (self.private, self.vault):
             folder.mkdir(mode=0o700, exist_ok=True)

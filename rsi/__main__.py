@@ -1,0 +1,3 @@
+from rsi.cli.main import main
+
+main()

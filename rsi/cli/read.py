@@ -1,0 +1,76 @@
+"""Reading the record: status, log and show. None of them waits for a round."""
+
+from typing import Annotated
+
+import typer
+
+from rsi.cli.common import AsJson, say, say_all, say_json, workspace_of
+
+app = typer.Typer()
+
+
+@app.command()
+def status(context: typer.Context, as_json: AsJson = False) -> None:
+    """Say where the workspace stands, and what needs you.
+
+    Example: rsi status
+    """
+    from rsi.report.status import read_status, status_lines
+
+    found = read_status(workspace_of(context))
+    if as_json:
+        say_json(found)
+    else:
+        say_all(status_lines(found))
+
+
+@app.command()
+def log(
+    context: typer.Context,
+    most: Annotated[
+        int | None, typer.Option("-n", min=1, metavar="N", help="Only the last N rounds.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the rounds and their verdicts, newest first.
+
+    Example: rsi log -n 5
+    """
+    from rsi.report.history import log_lines
+    from rsi.store.ledger import Ledger
+
+    with Ledger(workspace_of(context)) as ledger:
+        rounds = ledger.rounds.ended(most=most or -1)
+        first = ledger.generations.all()[0]
+    if as_json:
+        say_json(rounds[::-1])
+    else:
+        say_all(log_lines(rounds, None if len(rounds) == most else first))
+
+
+@app.command()
+def show(
+    context: typer.Context,
+    revision: Annotated[
+        str, typer.Argument(metavar="[REV]", help="A generation (v3) or a round (r12).")
+    ] = "HEAD",
+    as_json: AsJson = False,
+) -> None:
+    """Show a generation or a round: its evidence, proposals and diff.
+
+    Example: rsi show v1
+    """
+    from rsi.report.history import look_up, show_lines
+    from rsi.store.ledger import Ledger
+
+    with Ledger(workspace_of(context)) as ledger:
+        shown = look_up(ledger, revision)
+    if as_json:
+        say_json(shown)
+        return
+    say_all(show_lines(shown))
+    if shown.diff:
+        from rsi.report.terminal import print_diff
+
+        say("")
+        print_diff(shown.diff)

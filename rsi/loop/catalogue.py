@@ -1,0 +1,90 @@
+"""The ledger's proposals, as practice knows them: by their trees."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from rsi.propose.bounds import fingerprint
+from rsi.propose.proposer import Draft
+from rsi.stats.rig import Standing
+from rsi.store.ledger import Ledger
+from rsi.store.proposals import UNTRIED, Proposal
+from rsi.text import counted, one_line, signed
+from rsi.trees.merge import cherry_pick
+from rsi.trees.tree import Tree
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A change that is written already: the user's own, or one that lost its turn."""
+
+    parent: Tree
+    draft: Draft
+    was: Proposal | None = None
+
+
+class Catalogue:
+    def __init__(self, ledger: Ledger, round: int, conditions: str, incumbent: Tree) -> None:
+        self._ledger, self._round, self._conditions = ledger, round, conditions
+        self.incumbent = incumbent
+        self.tree = cache(ledger.trees.load)
+
+    def save(self, tree: Tree) -> str:
+        return self._ledger.trees.save(tree, near=self.incumbent)
+
+    def add(self, parent: Tree, draft: Draft, *, may_repeat: bool = False) -> int:
+        """Let a draft in to practice, unless the same code has been scored before."""
+        code = fingerprint(draft.tree)
+        twin = None if may_repeat else self._ledger.proposals.twin(code, self._conditions)
+        if twin:
+            status = {"fate": "duplicate", "detail": f"the same code as proposal {twin}"}
+        elif code in (fingerprint(parent), fingerprint(self.incumbent)):
+            status = {"fate": "duplicate", "detail": "the same code as the solver has"}
+        else:
+            status = {"fate": "on trial", "fingerprint": code}
+        return self._ledger.proposals.add(
+            self._round,
+            parent=self.save(parent),
+            tree=self.save(draft.tree),
+            summary=one_line(draft.summary),
+            reasoning=draft.reasoning,
+            **status,
+        )
+
+    def add_failure(self, parent: Tree, kind: str, detail: str) -> int:
+        return self._ledger.proposals.add(
+            self._round, parent=self.save(parent), fate=kind, detail=detail
+        )
+
+    def add_offer(self, line: Tree, offer: Offer) -> int:
+        if offer.was:
+            self._ledger.proposals.set_fate(offer.was.number, UNTRIED)
+        merged = cherry_pick(line, offer.parent, offer.draft.tree)
+        if merged is None:
+            return self.add_failure(line, "conflicted", "the solver has changed in the same place")
+        draft = Draft(merged, offer.draft.summary, offer.draft.reasoning)
+        return self.add(line, draft, may_repeat=True)
+
+    def offer_again(self, proposal: Proposal) -> Offer:
+        return Offer(self.tree(proposal.parent), self.draft(proposal), proposal)
+
+    def draft(self, proposal: Proposal) -> Draft:
+        return Draft(self.tree(str(proposal.tree)), proposal.summary, proposal.reasoning)
+
+    def find(self, tree: Tree) -> Proposal:
+        return self._ledger.proposals.with_tree(tree.id)
+
+    def merge(self, base: Tree, proposal: Tree) -> Tree | None:
+        return cherry_pick(base, self.tree(self.find(proposal).parent), proposal)
+
+    def summaries(self, standings: Iterable[Standing[Tree]]) -> tuple[str, ...]:
+        return tuple(self.find(standing.proposal).summary for standing in standings)
+
+    def note(self, standing: Standing[Tree], fate: str | None = None) -> Proposal:
+        """Record where a proposal stands."""
+        detail = f"{signed(standing.gain)} in {counted(standing.runs, 'practice run')}"
+        if standing.saving:
+            detail += f", saving {standing.saving:.0%}"
+        number = self.find(standing.proposal).number
+        self._ledger.proposals.set_fate(number, fate or standing.fate, detail)
+        return self._ledger.proposals.get(number)

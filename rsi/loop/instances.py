@@ -1,0 +1,24 @@
+"""From the numbers that the statistics pick to the instances that a solver meets."""
+
+import hmac
+from functools import lru_cache
+
+from rsi.loop.setup import Setup
+from rsi.tasks.task import SEED_LIMIT, Problem
+
+_HALF = SEED_LIMIT // 2
+_REMEMBERED = 32  # paired runs come close together
+
+
+class Instances:
+    """No generator's seed can be foreseen, or traced back, without the hidden seed."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._tasks = setup.suite.tasks
+        self._secret = setup.workspace.hidden_seed.read_bytes()
+        self.draw = lru_cache(_REMEMBERED)(self._draw)
+
+    def _draw(self, task: str, number: int, hidden: bool) -> Problem:
+        digest = hmac.digest(self._secret, f"{hidden} {number} {task}".encode(), "sha256")
+        # Each set has half of the seeds, so that no hidden instance is ever practised on.
+        return self._tasks[task].draw(int.from_bytes(digest) % _HALF + _HALF * hidden)

@@ -1,0 +1,63 @@
+"""A candidate that passed the gate becomes a generation."""
+
+from datetime import UTC, datetime
+
+from rsi.loop.desk import Desk
+from rsi.loop.pools import summarise
+from rsi.stats.verdict import Verdict
+from rsi.store.record import Candidate, Generation, Rescore
+from rsi.store.runs import Purpose
+from rsi.text import counted, signed, span
+from rsi.trees.tree import Tree
+
+
+def keep(
+    desk: Desk, tree: Tree, candidate: Candidate, verdict: Verdict, total: Rescore | None
+) -> str:
+    """Enter it in the ledger, and return its tag. Publishing then makes the commit."""
+    assert verdict.kind
+    ledger, parent = desk.ledger, desk.incumbent
+    since = ledger.rounds.ended(after=parent.round or 0)
+    assisted = ledger.rounds.interventions(desk.number) or any(r.interventions for r in since)
+    at_gate = summarise(desk, Purpose.GATE, tree.id)
+    generation = Generation(
+        tag=parent.next_tag,
+        tree=ledger.trees.save(tree),
+        parent=parent.tag,
+        kind=verdict.kind,
+        at=datetime.now(UTC),
+        round=desk.number,
+        changes=candidate.changes,
+        gain=verdict.gain,
+        t=verdict.t,
+        interval=verdict.interval,
+        cost_ratio=verdict.cost_ratio,
+        odds=candidate.odds,
+        decided_rounds=1 + sum(round.decided for round in since),
+        unassisted=not assisted,
+        cost_per_task=at_gate.cost_per_task if at_gate else None,
+        wall_s_per_task=at_gate.wall_s_per_task if at_gate else None,
+    )
+    ledger.generations.add(generation, _message(desk, generation, verdict, total))
+    if total:
+        ledger.generations.add_rescore(generation.tag, total)
+    return generation.tag
+
+
+def _message(desk: Desk, generation: Generation, verdict: Verdict, total: Rescore | None) -> str:
+    lines = [
+        f"{generation.tag}: {generation.kind}, {verdict.reason}",
+        "",
+        *(f"- {change}" for change in generation.changes),
+        "",
+        f"Gain over {generation.parent}: {signed(verdict.gain)}, t {verdict.t:.2f}, "
+        + span(verdict.interval, verdict.level),
+        f"Gate: {desk.setup.settings.gate.rule}, {counted(verdict.runs, 'hidden run')}, "
+        f"decided at the {verdict.stage}",
+    ]
+    if total:
+        lines.append(
+            f"Since v0, on {counted(total.instances, 'fresh instance')}: {signed(total.gain)}, "
+            + span(total.interval, total.level)
+        )
+    return "\n".join([*lines, f"Round: {desk.number}", ""])

@@ -1,0 +1,90 @@
+"""Solvers side by side outside any round: `rsi compare` and `rsi rescore`."""
+
+import math
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from rsi.errors import UsageError
+from rsi.loop.control import Control
+from rsi.loop.scorer import Tab, open_scorer
+from rsi.loop.setup import Setup
+from rsi.loop.turn import writing
+from rsi.stats.plan import follow
+from rsi.stats.total import CONFIDENCE, Total, side_by_side
+from rsi.store.flags import Flag, Flags
+from rsi.store.ledger import Ledger
+from rsi.store.publish import publish
+from rsi.store.record import Rescore
+from rsi.store.revisions import find_generation, find_solver
+from rsi.store.runs import Purpose
+from rsi.store.workspace import Workspace
+from rsi.trees.tree import Tree
+
+USUAL_INSTANCES = 96
+MOST_RUNS = 1_000_000
+
+
+def rescore(
+    workspace: Workspace, control: Control, revisions: Sequence[str], per_task: int | None
+) -> dict[str, Rescore]:
+    """Score generations on the same fresh hidden instances, against the first, and record it."""
+    with writing(workspace, control) as ledger:
+        found = [find_generation(ledger, revision) for revision in revisions]
+        trees = {generation.tag: ledger.trees.load(generation.tree) for generation in found}
+        setup = Setup.load(workspace)
+        totals = score(setup, ledger, control, list(trees.values()), Purpose.RESCORE, per_task)
+        rescores = {
+            tag: as_rescore(total, found[0].tag) for tag, total in zip(trees, totals, strict=True)
+        }
+        with ledger.database.transaction():
+            for tag, each in rescores.items():
+                ledger.generations.add_rescore(tag, each)
+        publish(workspace, ledger)
+        return rescores
+
+
+def compare(
+    workspace: Workspace, control: Control, first: str, second: str, per_task: int | None
+) -> list[Total]:
+    """Score two solvers on the same fresh practice instances."""
+    with writing(workspace, control) as ledger:
+        trees = [find_solver(workspace, ledger, revision) for revision in (first, second)]
+        return score(Setup.load(workspace), ledger, control, trees, Purpose.COMPARE, per_task)
+
+
+def score(
+    setup: Setup,
+    ledger: Ledger,
+    control: Control,
+    trees: Sequence[Tree],
+    purpose: Purpose,
+    per_task: int | None = None,
+) -> list[Total]:
+    tasks, flags = (
+        setup.suite.names("hidden" if purpose.hidden else "practice"),
+        Flags(setup.workspace),
+    )
+    per_task = per_task or max(2, math.ceil(USUAL_INSTANCES / len(tasks)))
+    if per_task * len(tasks) * len(trees) > MOST_RUNS:
+        raise UsageError(f"that is over {MOST_RUNS:,} runs; ask for fewer with --runs")
+    if Flag.STOP in flags:
+        raise UsageError("flags/STOP forbids runs; `rsi flag STOP off` first")
+    with open_scorer(
+        setup, ledger, lambda: control.interrupted or Flag.STOP in flags, Tab()
+    ) as scorer:
+        plan = side_by_side(trees, tasks, per_task, secrets.randbits(62))
+        return follow(plan, scorer.measure(purpose))
+
+
+def as_rescore(total: Total, against: str) -> Rescore:
+    return Rescore(
+        at=datetime.now(UTC),
+        against=against,
+        instances=total.instances,
+        score=total.score,
+        cost_per_task=total.cost,
+        gain=total.gain,
+        interval=total.interval,
+        level=CONFIDENCE,
+    )

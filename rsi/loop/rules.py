@@ -1,0 +1,29 @@
+"""RULES.md: the rules in force, in words."""
+
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from rsi.loop.setup import Setup
+from rsi.stats.describe import describe
+from rsi.store.files import write_if_changed
+from rsi.store.flags import Flag
+
+
+def render_rules(setup: Setup, flags: list[Flag]) -> str:
+    """The proposer reads this, so it counts the hidden tasks and names none."""
+    source = files("rsi.loop").joinpath("RULES.md.j2").read_text(encoding="utf-8")
+    jinja = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    hidden, older = len(setup.suite.names("hidden")), len(setup.suite.names("older"))
+    return jinja.from_string(source).render(
+        solver=setup.settings.solver,
+        budget=setup.settings.budget,
+        gate=describe(setup.rule(flags), hidden, older).strip(),
+        flags=flags,
+    )
+
+
+def write_rules(setup: Setup, flags: list[Flag]) -> str:
+    text = render_rules(setup, flags)
+    write_if_changed(setup.workspace.rules, text)
+    return text

@@ -1,0 +1,151 @@
+"""Makes the runs that the statistics ask for: confined, graded outside, stored as each ends."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from rsi.errors import RsiError
+from rsi.loop.allowance import Allowance
+from rsi.loop.control import event_when
+from rsi.loop.instances import Instances
+from rsi.loop.setup import Setup
+from rsi.runs.execution import Execution
+from rsi.runs.runner import Runner
+from rsi.stats.plan import Job, Measure
+from rsi.store.ledger import Ledger
+from rsi.store.runs import Purpose, StoredRun
+from rsi.tasks.task import Problem
+from rsi.trees.tree import Tree
+
+_LOG_CHARS = 4000
+_RECENT_FAILURES = 64
+
+
+@dataclass(frozen=True)
+class Tab:
+    """Whose runs these are."""
+
+    round: int | None = None
+    allowance: Allowance | None = None
+    on_progress: Callable[[], None] = field(default=lambda: None)
+
+
+@contextmanager
+def open_scorer(
+    setup: Setup, ledger: Ledger, halted: Callable[[], bool], tab: Tab
+) -> Iterator["Scorer"]:
+    """Runs in flight end with Stopped once `halted` says so."""
+    with (
+        event_when(halted) as stop,
+        Runner(setup.settings.solver, setup.private, stop) as runner,
+        ThreadPoolExecutor(runner.workers) as threads,
+    ):
+        try:
+            yield Scorer(setup, ledger, runner, threads, tab)
+        finally:
+            stop.set()
+
+
+class Scorer:
+    """Only solvers run in parallel. Tasks and the ledger are used from the calling thread."""
+
+    def __init__(
+        self, setup: Setup, ledger: Ledger, runner: Runner, threads: ThreadPoolExecutor, tab: Tab
+    ) -> None:
+        self.instances = Instances(setup)
+        self.workers = runner.workers
+        self.practice_failures: deque[StoredRun] = deque(maxlen=_RECENT_FAILURES)
+        self._setup, self._ledger, self._tab = setup, ledger, tab
+        self._runner, self._threads = runner, threads
+        self._conditions = setup.conditions
+        self._generations = {generation.tree for generation in ledger.generations.all()}
+        self._stored: dict[tuple[str, str, str, int], deque[StoredRun]] = defaultdict(deque)
+        stored = ledger.runs.of_round(tab.round) if tab.round else []
+        for run in stored:
+            self._stored[run.purpose, run.tree, run.task, run.seed].append(run)
+        if tab.allowance:
+            tab.allowance.charge_stored(stored, self.workers)
+
+    def measure(self, purpose: Purpose) -> Measure[Tree]:
+        return lambda jobs: [run.outcome for run in self.run(purpose, jobs)]
+
+    def run(self, purpose: Purpose, jobs: Sequence[Job[Tree]]) -> list[StoredRun]:
+        """A run that an interrupted round had stored is not made again."""
+        runs, missing = {}, {}
+        for place, job in enumerate(jobs):
+            if stored := self._stored.get((purpose, job.solver.id, job.task, job.seed)):
+                runs[place] = stored.popleft()
+            else:
+                missing[place] = job
+        if missing:
+            runs |= self._pay_for(purpose, missing)
+        ordered = [runs[place] for place in range(len(jobs))]
+        if purpose == Purpose.PRACTICE:
+            self.practice_failures.extend(run for run in ordered if run.failed)
+        return ordered
+
+    def _pay_for(self, purpose: Purpose, jobs: dict[int, Job[Tree]]) -> dict[int, StoredRun]:
+        if purpose.hidden:
+            self._require_ready({job.solver.id for job in jobs.values()})
+        if not (allowance := self._tab.allowance):
+            return dict(self._make(purpose, jobs))
+        allowance.admit(len(jobs))
+        start = time.monotonic()
+        runs = dict(self._make(purpose, jobs))
+        allowance.charge(len(runs), time.monotonic() - start)
+        return runs
+
+    def _require_ready(self, trees: set[str]) -> None:
+        ready = self._setup.workspace.ready
+        unproven = trees - self._generations
+        if unproven and not (ready.exists() and unproven == {ready.read_text().strip()}):
+            raise RsiError(
+                f"{ready} does not name the candidate; run again to have it checked anew"
+            )
+
+    def _make(
+        self, purpose: Purpose, jobs: dict[int, Job[Tree]]
+    ) -> Iterator[tuple[int, StoredRun]]:
+        waiting = deque(jobs)
+        running: dict[Future[Execution], tuple[int, Problem]] = {}
+        while waiting or running:
+            while waiting and len(running) < 2 * self.workers:
+                job = jobs[place := waiting.popleft()]
+                problem = self.instances.draw(job.task, job.seed, purpose.hidden)
+                future = self._threads.submit(self._runner.run, job.solver, problem.instance)
+                running[future] = place, problem
+            ended, _ = wait(running, return_when=FIRST_COMPLETED)
+            # Those that finished are stored before one that was stopped raises.
+            for future in sorted(ended, key=lambda future: future.exception() is not None):
+                place, problem = running.pop(future)
+                yield place, self._store(purpose, jobs[place], problem, future.result())
+
+    def _store(
+        self, purpose: Purpose, job: Job[Tree], problem: Problem, execution: Execution
+    ) -> StoredRun:
+        task = self._setup.suite.tasks[job.task]
+        status: str = execution.status
+        score, error = task.failure, execution.error
+        if status == "ok":
+            mark = task.mark(problem, execution.answer)
+            score = mark.score
+            if mark.invalid:
+                status, error = "invalid", mark.invalid
+        run = StoredRun(
+            purpose=purpose,
+            tree=job.solver.id,
+            task=job.task,
+            seed=job.seed,
+            status=status,
+            score=task.sign * score,
+            cpu_s=execution.cpu_s,
+            wall_s=execution.wall_s,
+            error=error,
+            log="" if status == "ok" or purpose.hidden else execution.log[-_LOG_CHARS:],
+        )
+        self._ledger.runs.add(self._tab.round, self._conditions, run)
+        self._tab.on_progress()
+        return run

@@ -1,0 +1,54 @@
+"""`rsi solve` and `rsi grade`: a solver and a grader at work on the user's own files."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from rsi.errors import UsageError
+from rsi.loop.control import Control, event_when
+from rsi.loop.setup import Setup
+from rsi.runs.runner import Runner
+from rsi.tasks.files import Appraisal, appraise, read_answers, read_instances
+from rsi.tasks.suite import Suite
+from rsi.tasks.task import Task
+from rsi.trees.tree import Tree
+
+
+@dataclass(frozen=True)
+class Marked:
+    instance: str
+    appraisal: Appraisal
+    answer: JsonValue
+
+
+def pick_task(suite: Suite, name: str | None) -> Task:
+    if name is None and len(suite.tasks) == 1:
+        [name] = suite.tasks
+    if name is None or name not in suite.tasks:
+        problem = f"there is no task {name!r}" if name else "there are several tasks"
+        raise UsageError(f"{problem}; give --task one of {', '.join(suite.tasks)}")
+    return suite.tasks[name]
+
+
+def solve(setup: Setup, control: Control, tree: Tree, task: Task, path: Path) -> Iterator[Marked]:
+    instances = read_instances(task, path)
+    with (
+        event_when(lambda: control.interrupted) as stop,
+        Runner(setup.settings.solver, setup.private, stop) as runner,
+        ThreadPoolExecutor(runner.workers) as threads,
+    ):
+        executions = threads.map(lambda named: runner.run(tree, named.instance), instances)
+        for named, execution in zip(instances, executions, strict=True):
+            if execution.status == "ok":
+                yield Marked(named.name, appraise(task, named, execution.answer), execution.answer)
+            else:
+                yield Marked(named.name, Appraisal(False, None, execution.error), None)
+
+
+def grade(task: Task, path: Path, answer_path: Path) -> Iterator[Marked]:
+    instances = read_instances(task, path)
+    for named, answer in zip(instances, read_answers(task, answer_path, instances), strict=True):
+        yield Marked(named.name, appraise(task, named, answer), answer)

@@ -1,0 +1,157 @@
+"""Supplies practice with proposals that are new and that run."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import structlog
+
+from rsi.errors import OutOfMoney, Stopped
+from rsi.loop.brief import Briefer
+from rsi.loop.catalogue import Catalogue, Offer
+from rsi.loop.desk import Desk
+from rsi.loop.scorer import Scorer
+from rsi.loop.smoke import fresh_instances, new_failure
+from rsi.propose.proposer import Draft, ProposalFailed, Proposer
+from rsi.stats.rig import RanDry, Standing
+from rsi.store.proposals import Proposal
+from rsi.store.runs import StoredRun
+from rsi.text import one_line
+from rsi.trees.tree import Tree
+
+log = structlog.get_logger()
+
+PATIENCE = 5
+"""Fruitless attempts in a row, after which a round asks no more."""
+
+EMBEDDED_PATIENCE = 24  # it often repeats itself, and costs nothing
+
+_Attempt = Offer | Draft | ProposalFailed | None
+
+
+@dataclass
+class Workshop:
+    desk: Desk
+    scorer: Scorer
+    catalogue: Catalogue
+    proposer: Proposer | None
+    offers: deque[Offer]
+    _crashes: deque[tuple[Proposal, StoredRun]] = field(default_factory=deque)
+    _repairs: set[int] = field(default_factory=set)
+    _fruitless: int = 0
+    _delivered: int = 0
+    _seconds: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._briefer = Briefer(self.desk, self.scorer.instances)
+        embedded = self.desk.setup.settings.proposer.kind == "local"
+        self._patience = EMBEDDED_PATIENCE if embedded else PATIENCE
+
+    def propose(self, line: Tree, on_trial: Sequence[Standing[Tree]]) -> Tree | None:
+        """The next proposal; None if this attempt came to nothing."""
+        if self._fruitless >= self._patience:
+            raise RanDry
+        summaries = self.catalogue.summaries(on_trial)
+        tree = None
+        if not self._crashes:
+            tree = self._smoke(self._attempt(line, partial(self._write, line, summaries)))
+        if self._crashes:
+            tree = self._smoke(self._repair(*self._crashes.popleft(), summaries))
+        self._fruitless = self._fruitless + 1 if tree is None else 0
+        self._delivered += tree is not None
+        return tree
+
+    def observe(self, standing: Standing[Tree]) -> None:
+        proposal = self.catalogue.note(standing)
+        _report(proposal)
+        if standing.fate == "crashed":
+            self._reproduce(proposal)
+
+    def price(self) -> float:
+        """Of one usable proposal, in runs."""
+        count = max(self._delivered, 1)
+        usd = self.desk.ledger.calls.usd_in_round(self.desk.number)
+        return self.desk.allowance.price(self._seconds / count, usd / count)
+
+    def _write(self, line: Tree, on_trial: tuple[str, ...]) -> _Attempt:
+        if self.offers:
+            return self.offers.popleft()
+        return self.proposer.propose(line, self._briefer.brief(on_trial)) if self.proposer else None
+
+    def _repair(self, proposal: Proposal, crash: StoredRun, on_trial: tuple[str, ...]) -> Proposal:
+        parent, draft = self.catalogue.tree(proposal.parent), self.catalogue.draft(proposal)
+        error = f"{crash.error}\n{crash.log}".strip()
+
+        def repair() -> _Attempt:
+            brief = self._briefer.brief(on_trial)
+            return self.proposer.repair(parent, draft, error, brief) if self.proposer else None
+
+        repaired = self._attempt(parent, repair)
+        self._repairs.add(repaired.number)
+        return repaired
+
+    def _attempt(self, parent: Tree, write: Callable[[], _Attempt]) -> Proposal:
+        """Stored as soon as it is paid for, so that a resumed round does not ask again."""
+        number = self.desk.journal.recall_stored(
+            "proposal", partial(self._timed, write), partial(self._store, parent)
+        )
+        if number is None:
+            raise RanDry
+        return self.desk.ledger.proposals.get(number)
+
+    def _timed(self, write: Callable[[], _Attempt]) -> _Attempt:
+        start = time.monotonic()
+        try:
+            return write()
+        except ProposalFailed as failure:
+            return failure
+        except OutOfMoney as cap:
+            self.desk.reach_cap(str(cap))
+        except Stopped:
+            if self.desk.told_to_stop() or not self.desk.allowance.practice_expired():
+                raise
+        finally:
+            self._seconds += time.monotonic() - start
+        return None
+
+    def _store(self, parent: Tree, attempt: _Attempt) -> int | None:
+        match attempt:
+            case Offer():
+                return self.catalogue.add_offer(parent, attempt)
+            case Draft():
+                return self.catalogue.add(parent, attempt)
+            case ProposalFailed():
+                return self.catalogue.add_failure(parent, attempt.kind, attempt.detail)
+        return None
+
+    def _smoke(self, proposal: Proposal) -> Tree | None:
+        if proposal.fingerprint is None:
+            _report(proposal)
+            return None
+        tree = self.catalogue.draft(proposal).tree
+        instances = fresh_instances(self.desk.setup.suite.names("practice"), tree)
+        return None if self._crashes_on(proposal, instances) else tree
+
+    def _reproduce(self, proposal: Proposal) -> None:
+        """Practice traced failures to this proposal; a repair needs one that is its alone."""
+        failures = list(self.scorer.practice_failures)[-3:]
+        any(self._crashes_on(proposal, [(run.task, run.seed)]) for run in reversed(failures))
+
+    def _crashes_on(self, proposal: Proposal, instances: Sequence[tuple[str, int]]) -> bool:
+        tree, parent = self.catalogue.draft(proposal).tree, self.catalogue.tree(proposal.parent)
+        if not (crash := new_failure(self.scorer, tree, parent, instances)):
+            return False
+        proposals = self.desk.ledger.proposals
+        proposals.set_fate(proposal.number, "crashed", crash.error)
+        _report(proposals.get(proposal.number))
+        if self.proposer and proposal.number not in self._repairs:
+            self._crashes.append((proposal, crash))
+        return True
+
+
+def _report(proposal: Proposal) -> None:
+    summary = f": {proposal.summary}" if proposal.summary else ""
+    detail = f" ({one_line(proposal.detail)})" if proposal.detail else ""
+    log.info(f"Proposal {proposal.number} {proposal.fate}{detail}{summary}")
