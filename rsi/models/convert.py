@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ Config = dict[str, Any]
 
 STORED_AS = {"BF16": Quant.BF16, "F16": Quant.F16, "F32": Quant.F32}
 TENSORS_PER_LAYER = 9
-SMALL_MODEL = 1_000_000_000  # weights; four bits each cost a smaller model too much
+SMALL_MODEL = 2_000_000_000  # weights; up to this, eight bits each fit a machine with 4 GB
 BATCH = 1 << 18  # weights quantised at once: this many stay in the processor's cache
 
 
@@ -77,14 +77,14 @@ def convert(
         writer.add_tensor_info(
             tensor.name, shape, np.dtype(np.uint8), math.prod(shape), tensor.quant
         )
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_ti_data_to_file()
-    writer.write_tensor_data(factors)
-    for done, tensor in enumerate(tensors, 1):
-        writer.write_tensor_data(_quantise(tensor))
-        progress(done, len(tensors))
-    writer.close()
+    with closing(writer):
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        writer.write_tensor_data(factors)
+        for done, tensor in enumerate(tensors, 1):
+            writer.write_tensor_data(_quantise(tensor))
+            progress(done, len(tensors))
 
 
 def _tensors(folder: Path, config: Config, layers: Quant | None) -> list[Tensor]:

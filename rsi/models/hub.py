@@ -83,7 +83,7 @@ def _fetch(
 
     class Bar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"disable": False})
+            super().__init__(*args, **options | {"disable": False})  # type: ignore[no-untyped-call]
 
         def display(self, *args: Any, **options: Any) -> None:
             progress(min(done + int(self.n), total), total)

@@ -51,6 +51,7 @@ class LlamaCppWire:
             raise too_long(f"the prompt takes {length} of {self._context_tokens} tokens")
         body: Body = {
             "prompt": prompt,
+            "id_slot": 0,  # a prompt left in any other is overwritten by the next choices, unsaved
             "n_cmpl": choices,
             "n_predict": min(request.max_tokens or room, room),
             "stop": request.stop,

@@ -17,6 +17,7 @@ from rsi.errors import RsiError, UsageError
 from rsi.models.chat import ProviderError
 from rsi.models.weights import find_weights
 
+PROMPT_CACHE_MB = 384  # reading a prompt costs more than writing eight formulas
 MOST_THREADS = 8  # beyond this, memory bandwidth sets the pace
 
 
@@ -64,7 +65,8 @@ def _serve(weights: Path, key: str, context_tokens: int, slots: int) -> Any:
     params.ui = params.endpoint_slots = params.warmup = False
     params.n_ctx, params.n_parallel = context_tokens, slots
     params.kv_unified = True  # the choices share one copy of the prompt
-    params.cache_ram_mib = 0  # by default it hoards 8 GB of old prompts
+    params.cache_ram_mib = PROMPT_CACHE_MB
+    params.slot_prompt_similarity = 0.9  # a prompt less like the last is looked up in that cache
     params.verbosity = 1
     threads = min(len(os.sched_getaffinity(0)), MOST_THREADS)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads

@@ -86,6 +86,21 @@ def test_choices_share_one_cached_prompt_and_are_all_counted(model):
     assert eight.usage.cache_read >= eight.usage.input - 1
 
 
+def test_prompts_that_alternate_are_each_read_once(model):
+    requests = [
+        question(
+            f"{AREA['text']} {topic * 20}",
+            prefill=AREA["prefill"],
+            stop=("\n",),
+            temperature=0,
+            choices=8,
+        )
+        for topic in ("Be brief. ", "Use Python. ")
+    ]
+    usages = [model.complete(request).usage for request in requests * 2]
+    assert [usage.input - usage.cache_read for usage in usages[2:]] == [1, 1]
+
+
 def test_a_flawed_choice_is_dropped_without_losing_the_others(monkeypatch):
     monkeypatch.setenv("MY_KEY", "none")
     counts = {"tokens_evaluated": 9, "tokens_predicted": 3, "timings/cache_n": 0}

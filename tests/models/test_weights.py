@@ -1,4 +1,5 @@
 import hashlib
+import io
 import json
 import os
 import subprocess
@@ -15,6 +16,7 @@ from rsi.errors import UsageError
 from rsi.models.chat import BadReply, ProviderError
 from rsi.models.connect import connect
 from rsi.models.hub import choose_gguf
+from rsi.models.progress import show_progress
 from rsi.models.weights import find_weights
 from rsi.settings.model import ModelSettings
 from tests.models.asking import question
@@ -144,6 +146,18 @@ def test_a_repository_is_fetched_with_progress_converted_and_never_fetched_again
     hub.paths.clear()
     assert_serves("some/model")
     assert (hub.paths, capsys.readouterr().err) == ([], "")
+
+
+def test_a_terminal_gets_a_bar_in_which_the_name_stays_text(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    monkeypatch.setenv("TERM", "xterm")
+    with show_progress("[bold]model") as show:
+        show("converting", 1, 2)
+    assert all(part in terminal.getvalue() for part in ("converting [bold]model", "━", "50%"))
 
 
 def test_a_gguf_repository_gives_only_the_wanted_file(hub, folder):
