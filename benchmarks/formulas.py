@@ -22,7 +22,7 @@ from rsi.propose.proposer import Brief, ProposalFailed
 from rsi.runs.runner import Runner
 from rsi.settings.proposer import ProposerSettings
 from rsi.settings.solver import SolverSettings
-from rsi.tasks import bin_packing, van_dispatch
+from rsi.tasks.builtin import bin_packing, van_dispatch
 from rsi.tasks.templates import TEMPLATES
 from tests.scripted_model import MemoryAccount
 

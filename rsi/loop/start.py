@@ -12,7 +12,8 @@ from string import Template
 
 from rsi.errors import UsageError
 from rsi.store.revisions import read_folder
-from rsi.tasks.suite import BUILT_IN, load_suite
+from rsi.tasks.builtin.registry import BUILT_IN
+from rsi.tasks.suite import load_suite
 from rsi.tasks.templates import TEMPLATES
 from rsi.trees.tree import File, Tree
 

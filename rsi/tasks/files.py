@@ -1,17 +1,16 @@
 """Instances and answers from files, for `rsi solve` and `rsi grade`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import JsonValue
 
 from rsi.errors import TaskError, UsageError
-from rsi.tasks import bin_packing, packing_files, routing_files, van_dispatch
 from rsi.tasks.faults import Malformed, one_line, shown
+from rsi.tasks.formats.format import Format, format_of
 from rsi.tasks.json_values import json_values
 from rsi.tasks.task import Invalid, Problem, Task, json_copy
 
@@ -34,34 +33,10 @@ class Appraisal:
     reason: str = ""
 
 
-@dataclass(frozen=True)
-class Format:
-    """How a built-in task reads its field's files."""
-
-    parse: Callable[[str], Sequence[Mapping[str, Any]]]
-    to_instance: Callable[[object], Any]
-    objective: Callable[[Any, object], float]
-    parse_answer: Callable[[str], JsonValue] | None = None
-
-
-# By grader, not by name: a user's own task may have any name.
-FORMATS: Mapping[Callable[..., Any], Format] = {
-    van_dispatch.grade: Format(
-        routing_files.parse_cvrplib,
-        routing_files.to_instance,
-        van_dispatch.objective,
-        routing_files.parse_sol,
-    ),
-    bin_packing.grade: Format(
-        packing_files.parse_orlib, packing_files.to_instance, bin_packing.objective
-    ),
-}
-
-
 def read_instances(task: Task, path: Path) -> list[NamedInstance]:
     with _blaming(path):
         text = _read(path)
-        form = _format_of(task)
+        form = format_of(task)
         instances = _built_in(form, path, text) if form else _users_own(task, path, text)
         _refuse_repeats(named.name for named in instances)
         return instances
@@ -71,7 +46,7 @@ def read_answers(task: Task, path: Path, instances: Sequence[NamedInstance]) -> 
     """One answer for each instance, in their order."""
     with _blaming(path):
         text = _read(path)
-        form = _format_of(task)
+        form = format_of(task)
         if form and form.parse_answer and not _is_json(path, text):
             answers = [form.parse_answer(text)]
         else:
@@ -88,7 +63,7 @@ def read_answers(task: Task, path: Path, instances: Sequence[NamedInstance]) -> 
 
 def appraise(task: Task, named: NamedInstance, answer: JsonValue) -> Appraisal:
     try:
-        if form := _format_of(task):
+        if form := format_of(task):
             return Appraisal(True, form.objective(named.instance, answer))
         return Appraisal(True, task.measure(Problem(named.instance, named.reference), answer))
     except Invalid as why:
@@ -97,10 +72,6 @@ def appraise(task: Task, named: NamedInstance, answer: JsonValue) -> Appraisal:
         raise UsageError(
             f"{named.path}: check that {named.name} is like the generator's instances, for {error}"
         ) from error
-
-
-def _format_of(task: Task) -> Format | None:
-    return next((form for grade, form in FORMATS.items() if grade is task.grade), None)
 
 
 @contextmanager

@@ -9,15 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rsi.errors import UsageError
-from rsi.tasks import bin_packing, grading, van_dispatch
+from rsi.tasks.builtin import grading
+from rsi.tasks.builtin.registry import BUILT_IN, tasks_of
 from rsi.tasks.faults import crash_report, shown
 from rsi.tasks.task import SetName, Task
 from rsi.tasks.user_code import local_sources, run_afresh
-
-BUILT_IN: Mapping[str, Sequence[Task]] = {
-    "van-dispatch": [van_dispatch.TASK],
-    "bin-packing": [bin_packing.TASK],
-}
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class Suite:
 def load_suite(name: str, workspace: Path) -> Suite:
     """`name` is a built-in suite's, or the path of a Python file from the workspace."""
     if name in BUILT_IN:
-        return _suite(BUILT_IN[name])
+        return _suite(tasks_of(name))
     if not name.endswith(".py"):
         raise UsageError(
             f"there is no suite {name!r}; set [tasks] suite to a .py file "
@@ -89,7 +85,7 @@ def _built_in_sources(tasks: Sequence[Task]) -> set[Path]:
     """A user's tasks may borrow a built-in generator or grader, too."""
     functions = [function for task in tasks for function in (task.generate, task.grade)]
     files = {Path(f.__code__.co_filename) for f in functions if hasattr(f, "__code__")}
-    ours = {file for file in files if file.parent == Path(__file__).parent}
+    ours = {file for file in files if file.parent == Path(grading.__file__).parent}
     return ours | {Path(grading.__file__)} if ours else ours
 
 

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from rsi.tasks import bin_packing, van_dispatch
+from rsi.tasks.builtin import bin_packing, van_dispatch
 
 ROUTING, PACKING = van_dispatch.TASK, bin_packing.TASK
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rsi.tasks import bin_packing, van_dispatch
+from rsi.tasks.builtin import bin_packing, van_dispatch
 from rsi.tasks.task import Invalid, Problem
 from tests.tasks.support import PACKING, ROUTING, junk
 

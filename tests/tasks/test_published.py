@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from rsi.tasks.bin_packing import lower_bound
+from rsi.tasks.builtin.bin_packing import lower_bound
 from rsi.tasks.files import Appraisal, appraise, read_answers, read_instances
 from rsi.tasks.templates import TEMPLATES
 from tests.tasks.support import PACKING, ROUTING, solve_function

@@ -8,7 +8,8 @@ import pytest
 
 import rsi
 from rsi.errors import UsageError
-from rsi.tasks.suite import BUILT_IN, load_suite
+from rsi.tasks.builtin.registry import BUILT_IN
+from rsi.tasks.suite import load_suite
 from tests.tasks.support import assert_one_line
 
 HEAD = """\
@@ -134,7 +135,7 @@ def test_the_fingerprint_follows_the_grader_and_not_comments_or_the_folder(tmp_p
 
 def test_a_built_in_fingerprint_follows_its_own_code_only(tmp_path):
     shutil.copytree(Path(rsi.__file__).parent, tmp_path / "rsi")
-    with (tmp_path / "rsi/tasks/van_dispatch.py").open("a") as module:
+    with (tmp_path / "rsi/tasks/builtin/van_dispatch.py").open("a") as module:
         module.write("SIDE = 2000\n")
     script = (
         "from rsi.tasks.suite import load_suite\n"

@@ -4,7 +4,7 @@ from statistics import mean
 
 import pytest
 
-from rsi.tasks.suite import BUILT_IN
+from rsi.tasks.builtin.registry import task_named
 from rsi.tasks.templates import TEMPLATES
 from tests.tasks.support import ROUTING, solve_function
 
@@ -20,7 +20,7 @@ BETTER = {
 
 
 def scores(name, tree, seeds=20):
-    [task], solve = BUILT_IN[name], solve_function(tree)
+    task, solve = task_named(name), solve_function(tree)
     problems = [task.draw(seed) for seed in range(seeds)]
     marks = [task.mark(problem, solve(problem.instance)) for problem in problems]
     assert not any(mark.invalid for mark in marks)
@@ -81,6 +81,6 @@ def test_the_routing_yardstick_is_nearest_neighbour():
 
 def test_packing_an_item_does_not_depend_on_later_ones():
     solve = solve_function(TEMPLATES["bin-packing"].with_formulas(BETTER["bin-packing"]))
-    instance = BUILT_IN["bin-packing"][0].draw(0).instance
+    instance = task_named("bin-packing").draw(0).instance
     early = [[item for item in items if item < 100] for items in solve(instance)]
     assert list(filter(None, early)) == solve(instance | {"items": instance["items"][:100]})

@@ -11,9 +11,10 @@ from vrplib.parse import parse_solution, parse_vrplib
 from vrplib.parse.parse_utils import text2lines
 from vrplib.parse.parse_vrplib import group_specifications_and_sections, parse_specification
 
+from rsi.tasks.builtin.van_dispatch import Instance, objective, rounded_distances
 from rsi.tasks.faults import Malformed, one_line, shown
+from rsi.tasks.formats.format import Format
 from rsi.tasks.json_values import Form, filled
-from rsi.tasks.van_dispatch import Instance, rounded_distances
 
 MAX_CUSTOMERS = 2_000
 LARGEST = 10**15
@@ -177,3 +178,6 @@ def _numbers(section: object) -> list[Any]:
 
 def _whole_where_possible(rows: list[list[float]]) -> list[list[float]]:
     return [list(map(_whole, row)) for row in rows]
+
+
+FORMAT = Format(to_instance, objective, parse_cvrplib, parse_sol)

@@ -3,7 +3,7 @@
 import random
 from typing import TypedDict
 
-from rsi.tasks.grading import partition, scaled
+from rsi.tasks.builtin.grading import partition, scaled
 from rsi.tasks.task import Invalid, Task
 
 STATEMENT = """\

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from rsi.tasks.bin_packing import Instance
+from rsi.tasks.builtin.bin_packing import Instance, objective
 from rsi.tasks.faults import Malformed, shown
+from rsi.tasks.formats.format import Format
 from rsi.tasks.json_values import Form, filled
 
 MAX_ITEMS = 100_000
@@ -96,3 +97,6 @@ def _unexpected(number: int, words: list[str], wanted: str) -> Malformed:
         f"line {number} has {shown(' '.join(words))} where {wanted} should be; "
         "give an OR-Library bin-packing file, or JSON"
     )
+
+
+FORMAT = Format(to_instance, objective, parse_orlib)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations, pairwise
 from typing import TypedDict
 
-from rsi.tasks.grading import partition, scaled
+from rsi.tasks.builtin.grading import partition, scaled
 from rsi.tasks.task import Invalid, Task
 
 STATEMENT = """\
