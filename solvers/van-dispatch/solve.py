@@ -21,7 +21,7 @@ def start_priority(distance_from_depot, demand):
 
 
 def next_stop_cost(distance_from_van, distance_from_depot, demand, room_left):
-    """Cost of driving to a customer next. The lowest is chosen, and short routes are best.
+    """Weighted cost of driving to this customer next. A good next stop has a low cost.
 
     distance_from_van: how far the van must drive to reach the customer.
     distance_from_depot: how far the customer is from the depot, about 1 on average.
