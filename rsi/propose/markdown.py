@@ -34,7 +34,7 @@ Part = str | Code | Block
 
 
 def without_thought(reply: str) -> str:
-    reply = reply.encode(errors="replace").decode().replace("\r\n", "\n")
+    reply = re.sub(r"\r\n?", "\n", reply.encode(errors="replace").decode())
     thought = THOUGHT.match(reply) or OPENED_THOUGHT.match(reply)
     return reply[thought.end() :] if thought else reply
 

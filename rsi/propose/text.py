@@ -21,7 +21,7 @@ class Text:
     def of(cls, file: File) -> "Text":
         content = file.data.decode(errors="surrogateescape")
         bom = BOM if content.startswith(BOM) else ""
-        *parts, rest = re.split(r"(\r?\n)", content.removeprefix(bom))
+        *parts, rest = re.split(r"(\r\n|\n|\r)", content.removeprefix(bom))
         lines, ends = parts[::2], parts[1::2]
         if rest:
             lines, ends = [*lines, rest], [*ends, ends[-1] if ends else "\n"]
