@@ -14,7 +14,7 @@ from rsi.stats.pool import Spread, mean_costs, places
 from rsi.stats.rule import COST_PAIRS, FALSE_SAVING, LEAST_SAVING, MARGIN, Rule, per_task
 from rsi.stats.sequential import Finding, monitor
 
-AIM = 1.45
+AIM = 1.3
 """The test aims this many margins above its null, so equal quality passes about 7 times in 10."""
 
 CAUTION = 0.8

@@ -17,9 +17,9 @@ from rsi.stats.pool import Readings, places
 from rsi.stats.rule import READING, per_task
 
 # Limits on z, for the recent runs' lead over the older ones.
-DOUBT = (-1.5, 0.6)
+DOUBTS = ((-1.5, 0.4), (-2.0, 1.0), (-2.5, 1.4), (-2.5, 1.8))  # before each further reading
+PLAIN = 3.2
 DRIFT = (-3.0, 2.3)
-CHECKS = 2
 
 
 def settle(duel: Duel[S], pool: Readings[S]) -> Plan[S, None]:
@@ -29,9 +29,10 @@ def settle(duel: Duel[S], pool: Readings[S]) -> Plan[S, None]:
     if not cuts:
         return
     reading = duel.tasks * per_task(READING, len(duel.tasks))
-    for _ in range(CHECKS):
+    for low, high in DOUBTS:
         [lead] = _leads(duel, cuts[-1:])
-        if DOUBT[0] < lead < DOUBT[1] or duel.account.left < 4 * len(reading):
+        agrees = low < lead < high and len(duel.theirs) - cuts[-1] >= len(reading)
+        if agrees or abs(lead) > PLAIN or duel.account.left < 3 * len(reading):
             break
         yield from duel.read(reading)
     while cuts:

@@ -7,7 +7,7 @@ from typing import Generic
 
 import numpy as np
 
-from rsi.stats.evidence import Evidence, paired, regressed
+from rsi.stats.evidence import Evidence, least_noise, paired, regressed
 from rsi.stats.plan import Job, Plan, S
 from rsi.stats.pool import Readings, Run, Spread, draw, instances, mean_costs, places
 from rsi.stats.verdict import Look, Stage
@@ -124,8 +124,8 @@ class Duel(Generic[S]):
 
     def worth(self) -> list[float]:
         """Each task's variance over its cost."""
-        variances = self.spread.variances
-        worth = variances / variances.max() if variances.any() else np.ones(len(self.tasks))
+        variances = np.maximum(self.spread.variances, least_noise(self.spread.means) ** 2)
+        worth = variances / variances.max()
         costs = mean_costs(self.tasks, self.theirs)
         if costs is not None and costs.any():
             worth = worth / np.maximum(costs / costs.mean(), CHEAPEST)

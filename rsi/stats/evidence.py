@@ -21,8 +21,14 @@ ROUNDING = 1e-13
 """Scores that differ by less than this share of their size are ties."""
 
 ERRATIC = 2
+"""A candidate noisier than the incumbent gets up to this many times the runs, to see as finely."""
+
 CHANCE_FIT = 2
-WILD = 2
+"""A slope whose squared t is below this is put down to chance."""
+
+LARGEST_T = 999.0
+"""Stands for infinity, where there is no noise."""
+
 WIDENED = 0.975
 """Stopping on the evidence costs coverage: 95% limits hold the gain at least 90% of the time."""
 
@@ -41,7 +47,7 @@ class Evidence:
 
     @property
     def t(self) -> float:
-        return self.gain / self.error
+        return min(max(self.gain / self.error, -LARGEST_T), LARGEST_T)
 
     @property
     def information(self) -> float:
@@ -65,11 +71,15 @@ def least_noise(*scores: Floats) -> float:
     return max(ROUNDING * max(float(np.abs(some).max()) for some in scores), 1e-100)
 
 
+def tied(gains: Floats, floor: float) -> Floats:
+    return np.where(np.abs(gains) < floor, 0.0, gains)
+
+
 def paired(n_tasks: int, place: NDArray[np.intp], ours: Floats, theirs: Floats) -> Evidence:
     """Plain pairing by instance. Needs a run on every task, and two on some."""
     spread, floor = Spread.of_values(n_tasks, place, ours - theirs), least_noise(ours, theirs)
     error = max(spread.error, floor)
-    return Evidence(spread.means, error, spread.df, max(spread.run_sd, floor), 1.0)
+    return Evidence(tied(spread.means, floor), error, spread.df, max(spread.run_sd, floor), 1.0)
 
 
 def regressed(pool: Spread, place: NDArray[np.intp], ours: Floats, theirs: Floats) -> Evidence:
@@ -85,7 +95,8 @@ def regressed(pool: Spread, place: NDArray[np.intp], ours: Floats, theirs: Float
     seen, seen_df = _scatter(gains, place, counts, by_task)
     unpaired = float((pool.variances / counts).sum())
     predicted = unpaired * (1 - explained)
-    trust = _trust(seen, predicted, seen_df, least=explained)
+    share = (len(ours) - 1) / (len(ours) - 1 + float((pool.counts - 1).sum()))
+    trust = _trust(seen, predicted, seen_df, least=max(explained, share))
     own = trust * seen + (1 - trust) * predicted
     pooled = (1 - slope) ** 2 * float((pool.variances / pool.counts).sum())
 
@@ -95,9 +106,8 @@ def regressed(pool: Spread, place: NDArray[np.intp], ours: Floats, theirs: Float
     df = 1 / (from_seen**2 / seen_df + (1 - from_seen) ** 2 / pool.df)
     noise = math.sqrt(own / even)
     if pool.run_sd > floor:
-        # An erratic candidate gets more runs, within reason, rather than a coarser test.
         noise = pool.run_sd * math.sqrt(max(min(own, unpaired), own / ERRATIC) / unpaired)
-    return Evidence(by_task, math.sqrt(own + pooled) / n_tasks, df, noise, slope)
+    return Evidence(tied(by_task, floor), math.sqrt(own + pooled) / n_tasks, df, noise, slope)
 
 
 def _slope(theirs: Floats, ours: Floats, floor: float) -> tuple[float, float]:
@@ -136,10 +146,10 @@ def _trust(seen: float, predicted: float, df: float, least: float) -> float:
     """The weight of the candidate's own scatter against the pool's.
 
     A few runs that happen to miss a rare failure look both good and steady, so a calm candidate
-    is believed only as far as pairing explains it. A wild one is believed once chance does not.
+    gets only the `least` weight. A wild one is believed as far as chance does not explain it.
     """
     if seen <= predicted:
         return least
     if predicted == 0:
         return 1.0
-    return max(least, 1 - WILD / df / max(math.log(seen / predicted) ** 2, ROUNDING))
+    return max(least, 1 - 2 / df / max(math.log(seen / predicted) ** 2, ROUNDING))

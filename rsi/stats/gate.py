@@ -11,7 +11,7 @@ from rsi.stats.pool import Readings
 from rsi.stats.rule import LEAST_SAVING, OLDER_PAIRS, Rule, paired_noise, total
 from rsi.stats.sequential import Finding, sequential, top_up
 from rsi.stats.two_look import two_look
-from rsi.stats.verdict import Kind, Verdict
+from rsi.stats.verdict import Kind, Verdict, signed
 
 HEDGE = 0.75
 """The test aims at this share of the expected gain, which is itself a noisy estimate."""
@@ -57,7 +57,7 @@ def gate(
         verdict = Verdict(False, None, 0.0, 0.0, (0.0, 0.0), None, reason, "budget", 0)
     if verdict.kept:
         objection = guards.over_ceiling(duel, rule)
-        objection = objection or (yield from guards.collapse(duel, verdict.gain))
+        objection = objection or (yield from guards.collapse(duel))
         account.budget += reserve
         if objection := objection or (yield from guards.older_loss(duel, older)):
             reason = f"{verdict.reason}, but {objection}"
@@ -77,6 +77,8 @@ def _weigh(
     ratio = saving.ratio if saving else None
     if smarter.passed:
         return _verdict(duel, smarter, "both" if saving and saving.clear else "smarter", ratio)
+    if smarter.stage == "budget":
+        return _verdict(duel, smarter, None, ratio, " when the budget ran out")
     if saving is None:
         return _verdict(duel, smarter, None, ratio, " is no clear gain")
     if not saving.clear:
@@ -120,7 +122,7 @@ def _verdict(
     duel: Duel[S], finding: Finding, kind: Kind | None, ratio: float | None, doubt: str = ""
 ) -> Verdict:
     evidence = finding.evidence
-    reason = f"{evidence.gain:+.3f} a task (t {evidence.t:.1f})"
+    reason = f"{signed(evidence.gain)} a task (t {evidence.t:.1f})"
     if ratio is not None:
         reason += f" at {ratio:.0%} of the cost"
     return Verdict(

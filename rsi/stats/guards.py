@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from rsi.stats.duel import Duel
 from rsi.stats.evidence import least_noise
 from rsi.stats.plan import Plan, S
-from rsi.stats.pool import Floats, Readings, Spread, places
+from rsi.stats.pool import PRIOR_DF, Floats, Readings, Spread, places
 from rsi.stats.rule import COLLAPSE_RUNS, FALSE_VETO, OLDER_PAIRS, Rule, per_task
 
 DOUBTFUL_TASK = -1.2
@@ -30,17 +30,18 @@ def over_ceiling(duel: Duel[S], rule: Rule) -> str | None:
     return f"${usd:.3g} a task is over the ceiling of ${rule.max_usd_per_task:.3g}"
 
 
-def collapse(duel: Duel[S], gain: float) -> Plan[S, str | None]:
-    """A collapse is a loss on one task that exceeds its run sd, the overall gain, and chance."""
+def collapse(duel: Duel[S]) -> Plan[S, str | None]:
+    """A loss on one task beyond chance, its run sd, and the mean gain where there is one."""
     while True:
         ours = Spread.of(duel.tasks, duel.ours)
-        losses, ts = _losses(ours, duel.spread, gain)
+        losses, ts = _losses(ours, duel.spread)
         doubtful = (ts < DOUBTFUL_TASK) & (ours.counts < COLLAPSE_RUNS)
-        tasks = [task for task, doubt in zip(duel.tasks, doubtful, strict=True) if doubt]
-        if not tasks or not (yield from duel.pair(tasks[: duel.account.left // 2] or tasks[:1])):
+        tasks = [duel.tasks[i] for i in np.flatnonzero(doubtful)[: duel.account.left // 2]]
+        if not tasks:
             break
+        yield from duel.pair(tasks)
     # Bonferroni's correction, since any of the tasks might have been the unlucky one.
-    bars = stdtrit(ours.counts + duel.spread.counts + 3, FALSE_VETO / len(duel.tasks))
+    bars = stdtrit(ours.counts + duel.spread.counts + PRIOR_DF - 2, FALSE_VETO / len(duel.tasks))
     if not (ts < bars).any():
         return None
     worst = int(np.argmin(ts - bars))
@@ -63,10 +64,11 @@ def older_loss(duel: Duel[S], older: Sequence[str]) -> Plan[S, str | None]:
     return f"the older set lost {-evidence.gain:.3g} a task (t {evidence.t:.1f})"
 
 
-def _losses(ours: Spread, theirs: Spread, gain: float) -> tuple[Floats, Floats]:
+def _losses(ours: Spread, theirs: Spread) -> tuple[Floats, Floats]:
     """Each task's loss and its t; the t is zero where the loss is too small to be a collapse."""
     losses = theirs.means - ours.means
     floor = least_noise(ours.means, theirs.means)
+    gain = -losses[losses < -floor].mean() if losses.min() < -floor else 0
     variances = np.maximum(theirs.variances, floor**2)
     errors = np.sqrt(
         np.maximum(ours.variances, variances) / ours.counts + variances / theirs.counts

@@ -23,19 +23,19 @@ OLDER_PAIRS = 4
 
 # The two-look rule, in the score's own unit.
 SCREEN_GAIN = -0.15
-KEEP_GAIN, KEEP_T = 0.05, 1.28
+KEEP_GAIN = 0.05
 NEAR_GAIN, NEAR_T = 0.03, 0.5
 FEWEST_TASKS_TO_PAIR = 6
 
 # The sequential rule and cheaper keeps, in sds of the noise left after pairing.
-EFFECT = 0.37
+EFFECT = 0.35
 MARGIN = 0.185
 
 FALSE_KEEP = 0.10
 LEAST_SAVING = 0.10
 FALSE_SAVING = 0.002  # at each look at the costs
 FALSE_VETO = 0.01  # for each guard
-COLLAPSE_RUNS = 12  # on a task that is in doubt
+COLLAPSE_RUNS = 16  # on a task that is in doubt
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,7 @@ class Rule:
 
     def triangle(self, n_tasks: int, effect: float | None = None, runs: int = 0) -> Triangle:
         """The sequential test, aimed lower than usual for a smaller `effect` as `runs` allow."""
-        usual = EFFECT * math.sqrt(USUAL_TASKS / max(n_tasks, USUAL_TASKS))
+        usual = usual_effect(n_tasks)
         triangle = Triangle.aimed_at(usual, self.false_keep)
         if effect is None or effect <= 0:
             return triangle
@@ -86,6 +86,11 @@ def per_task(usual: int, n_tasks: int) -> int:
 
 def total(usual: int, n_tasks: int) -> int:
     return per_task(usual, n_tasks) * n_tasks
+
+
+def usual_effect(n_tasks: int) -> float:
+    """More tasks make the screen dearer anyway, so up to twice the runs go into seeing finer."""
+    return EFFECT / math.sqrt(min(max(n_tasks / USUAL_TASKS, 1), 2))
 
 
 def guard_runs(n_older: int) -> int:
@@ -143,9 +148,7 @@ def resolution(
     `paired_sd` is the sd of the difference between candidate and incumbent on one instance, if
     practice has measured it. With a `budget`, the sequential second look may use all of it.
     """
-    n_tasks, spread = len(pool.tasks), Spread.of(pool.tasks, pool.runs)
-    if spread.counts.min() < 2:
-        raise UsageError("the pool is too small to show its noise; take a reading first")
+    n_tasks, spread = len(pool.tasks), measured(pool)
     stored = int(spread.counts.sum())
     left, correlation = paired_noise(spread.run_sd, paired_sd)
     first = total(FIRST_LOOK, n_tasks)
@@ -173,6 +176,13 @@ def resolution(
         even_odds=max(reach, KEEP_GAIN) if rule.name == "two-look" else reach,
         false_keep=rule.false_keep,
     )
+
+
+def measured(pool: Readings[Any]) -> Spread:
+    spread = Spread.of(pool.tasks, pool.runs)
+    if spread.counts.min() < 2:
+        raise UsageError("the pool is too small to show its noise; take a reading first")
+    return spread
 
 
 def _saving_mde(pool: Readings[Any]) -> float:

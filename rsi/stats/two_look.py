@@ -3,7 +3,7 @@
 import math
 
 from rsi.stats.duel import Duel
-from rsi.stats.evidence import Evidence, least_noise
+from rsi.stats.evidence import Evidence, least_noise, tied
 from rsi.stats.plan import Plan, S
 from rsi.stats.pool import Spread
 from rsi.stats.rule import (
@@ -32,7 +32,7 @@ def two_look(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
     if _at_least(SCREEN_GAIN, evidence.gain):
         return Finding(False, evidence, "screen")
     if not (yield from _extend(duel, per_task(FIRST_LOOK, n_tasks) - screen)):
-        return Finding(False, evidence, "screen")
+        return Finding(False, evidence, "budget")
 
     evidence = _evidence(duel)
     bar = keep_bar(evidence, rule)
@@ -42,7 +42,7 @@ def two_look(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
     if passed or not _at_least(evidence.gain, near):
         return Finding(passed, evidence, "first look")
     if not (yield from _extend(duel, per_task(SECOND_LOOK, n_tasks), per_task(READING, n_tasks))):
-        return Finding(False, evidence, "first look")
+        return Finding(False, evidence, "budget")
 
     evidence = _evidence(duel)
     bar = keep_bar(evidence, rule)
@@ -59,7 +59,7 @@ def paired_by_task(ours: Spread, theirs: Spread) -> Evidence:
     """Student's paired t, with a task as the unit."""
     gains, floor = ours.means - theirs.means, least_noise(ours.means, theirs.means)
     error = max(float(gains.std(ddof=1)) / math.sqrt(len(gains)), floor)
-    return Evidence(gains, error, len(gains) - 1, max(theirs.run_sd, floor))
+    return Evidence(tied(gains, floor), error, len(gains) - 1, max(theirs.run_sd, floor))
 
 
 def _extend(duel: Duel[S], ours: int, theirs: int = 0) -> Plan[S, bool]:

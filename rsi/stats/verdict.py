@@ -32,9 +32,14 @@ class Verdict:
     interval: tuple[float, float]
     cost_ratio: float | None  # the candidate's over the incumbent's, if measured interleaved
     reason: str  # a clause with its numbers; names no task, since the proposer may read it
-    stage: Stage  # where it was decided; "budget" if too few runs were allowed to learn anything
+    stage: Stage  # where it was decided; "budget" if the rule's next step could not be paid for
     runs: int  # all that the gate made: any solver, any set
     by_task: Mapping[str, float] = field(default_factory=dict)
     looks: tuple[Look, ...] = ()
     margin: float | None = None  # the loss of quality that a cheaper keep had to rule out
     level: float = LEVEL
+
+
+def signed(gain: float) -> str:
+    """Three decimals, unless the score's unit is too small or too large for that."""
+    return f"{gain:+.3f}" if gain == 0 or 0.001 <= abs(gain) < 1000 else f"{gain:+.3g}"
