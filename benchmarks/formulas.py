@@ -1,6 +1,6 @@
 """How often the embedded model's formulas are valid, and how often they help.
 
-    python -m benchmarks.formulas [--trials 6] [--passes 1]
+    python -m benchmarks.formulas [--trials 5] [--passes 1]
 
 A trial starts from a template's v0. A pass asks for one batch for each of its formulas. A draft
 becomes the parent if it scores higher on a few practice instances, and the last parent is scored
@@ -99,7 +99,7 @@ def children_cpu_s():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=6)
+    parser.add_argument("--trials", type=int, default=5)
     parser.add_argument("--passes", type=int, default=1)
     options = parser.parse_args()
     with connect(ProposerSettings(), MemoryAccount(), Event()) as model:

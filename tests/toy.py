@@ -9,6 +9,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from rsi.loop.conduct import next_round
+from rsi.loop.control import Control
 from rsi.loop.create import create
 from rsi.loop.start import from_own
 
@@ -107,6 +109,10 @@ class Toy:
         assert process.returncode == status, err
         assert "Traceback" not in err
         return subprocess.CompletedProcess(arguments, status, out, err)
+
+    def play(self):
+        """One round in this process, which spares a test the command's start-up."""
+        return next_round(self.workspace, Control())
 
     def json(self, *arguments):
         return json.loads(self.rsi(*arguments, "--json").stdout)

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from rsi.cli import begin, files, hands, measure, read, rounds
+from rsi.cli import begin, daemon, files, hands, measure, read, report, rounds
 from rsi.errors import RsiError, Stopped
 from rsi.text import one_line
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (begin, rounds, read, hands, measure, files):
+for commands in (begin, rounds, daemon, read, report, hands, measure, files):
     app.add_typer(commands.app)
 
 

@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from rsi.errors import UsageError
 from rsi.settings.budget import BudgetSettings
 from rsi.settings.gate import GateSettings
+from rsi.settings.notify import NotifySettings
 from rsi.settings.proposer import ProposerSettings
 from rsi.settings.schedule import ScheduleSettings
 from rsi.settings.solver import SolverSettings
@@ -29,6 +30,7 @@ class Settings(Table):
     gate: GateSettings = Field(default_factory=GateSettings)
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    notify: NotifySettings = Field(default_factory=NotifySettings)
 
     def anchored_at(self, folder: Path) -> Self:
         """With every path made absolute, so that the working folder does not matter."""

@@ -40,7 +40,8 @@ class Database:
 
     @staticmethod
     def create(path: Path) -> None:
-        schema = files("rsi.store").joinpath("schema.sql").read_text(encoding="utf-8")
+        parts = files("rsi.store").joinpath("schema").iterdir()
+        schema = "".join(part.read_text(encoding="utf-8") for part in parts)
         with closing(sqlite3.connect(path)) as connection:
             connection.executescript(
                 f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT"

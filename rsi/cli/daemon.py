@@ -1,0 +1,5 @@
+"""Rounds on the schedule: daemon and service."""
+
+import typer
+
+app = typer.Typer()

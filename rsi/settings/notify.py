@@ -1,0 +1,7 @@
+"""[notify]: how the operator is told."""
+
+from rsi.settings.table import Table
+
+
+class NotifySettings(Table):
+    pass
