@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.scripted_model import ScriptedModel
+from tests.toy import Toy
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -34,8 +35,6 @@ def shared():
 
 @pytest.fixture
 def toy(tmp_path):
-    from tests.toy import Toy
-
     return Toy(tmp_path)
 
 

@@ -7,8 +7,13 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from io import StringIO
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
+
+from rsi.cli.main import main
 from rsi.loop.conduct import next_round
 from rsi.loop.control import Control
 from rsi.loop.create import create
@@ -68,6 +73,18 @@ def wait_until(condition, seconds=60):
     return result
 
 
+def rsi(*arguments, status=0):
+    """A command, run in this process to spare its start-up."""
+    out, err, argv = StringIO(), StringIO(), ["rsi", *map(str, arguments)]
+    with (
+        patch.multiple(sys, argv=argv, stdout=out, __stdout__=out, stderr=err),
+        pytest.raises(SystemExit) as ending,
+    ):
+        main()
+    assert ending.value.code == status, err.getvalue()
+    return subprocess.CompletedProcess(argv, status, out.getvalue(), err.getvalue())
+
+
 class Toy:
     def __init__(self, folder, solver=SOLVER, tasks=TASKS):
         source = Path(folder, "source")
@@ -104,6 +121,9 @@ class Toy:
         )
 
     def rsi(self, *arguments, status=0, env=None):
+        """With `env`, even an empty one, the command gets a process of its own."""
+        if env is None:
+            return rsi("-C", self.root, *arguments, status=status)
         process = self.start(*arguments, env=env)
         out, err = process.communicate(timeout=240)
         assert process.returncode == status, err
@@ -111,7 +131,6 @@ class Toy:
         return subprocess.CompletedProcess(arguments, status, out, err)
 
     def play(self):
-        """One round in this process, which spares a test the command's start-up."""
         return next_round(self.workspace, Control())
 
     def json(self, *arguments):

@@ -1,10 +1,15 @@
-"""Measuring outside a round: compare, rescore and power."""
+"""Measuring outside a round: compare and rescore."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rsi.cli.common import AsJson, say_json, working, workspace_of
+from rsi.cli.common import AsJson, say_all, say_json, working, workspace_of
+
+if TYPE_CHECKING:
+    from rsi.stats.noise import Noise
 
 app = typer.Typer()
 
@@ -28,15 +33,35 @@ def compare(
 
     Example: rsi compare v3 solver
     """
-    from rsi.loop.rescore import compare
+    from rsi.loop.rescore import USUAL_INSTANCES, compare
     from rsi.report.terminal import print_side_by_side
 
     with working() as control:
-        totals = compare(workspace_of(context), control, first, second, per_task)
-    if as_json:
-        say_json(totals)
-    else:
-        print_side_by_side([first, second], totals)
+        found = compare(workspace_of(context), control, first, second, per_task)
+    match found:
+        case [baseline, other] if as_json:
+            say_json(asdict(other) | {"baseline": baseline})
+        case list():
+            print_side_by_side([first, second], found)
+        case _ if as_json:
+            say_json(asdict(found) | {"floor": found.floor(USUAL_INSTANCES)})
+        case _:
+            say_all(_noise_lines(found, USUAL_INSTANCES))
+
+
+def _noise_lines(noise: "Noise", instances: int) -> Iterator[str]:
+    from rsi.report.words import field
+
+    yield field("Score", f"{noise.score:.4g} on {noise.instances:,} practice instances")
+    repeat = "" if noise.repeat_sd is None else f", and {noise.repeat_sd:.3g} on the same one"
+    yield field("Run sd", f"{noise.run_sd:.3g} from one instance to the next{repeat}")
+    paired = noise.paired_floor(instances)
+    less = f" ({paired:.3g} if the edit leaves each one as hard as it was)" if paired else ""
+    yield field(
+        "Noise floor",
+        f"on {instances} instances, a difference under {noise.floor(instances):.3g} "
+        f"may be luck{less}",
+    )
 
 
 @app.command()

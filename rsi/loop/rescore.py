@@ -10,6 +10,7 @@ from rsi.loop.control import Control
 from rsi.loop.scorer import Tab, open_scorer
 from rsi.loop.setup import Setup
 from rsi.loop.turn import writing
+from rsi.stats.noise import Noise, noise_of
 from rsi.stats.plan import follow
 from rsi.stats.total import CONFIDENCE, Total, side_by_side
 from rsi.store.flags import Flag, Flags
@@ -23,6 +24,7 @@ from rsi.trees.tree import Tree
 
 USUAL_INSTANCES = 96
 MOST_RUNS = 1_000_000
+RECENT_ROUNDS = 10  # older runs may have been made on another machine
 
 
 def rescore(
@@ -46,11 +48,25 @@ def rescore(
 
 def compare(
     workspace: Workspace, control: Control, first: str, second: str, per_task: int | None
-) -> list[Total]:
-    """Score two solvers on the same fresh practice instances."""
+) -> list[Total] | Noise:
+    """Score two solvers on the same fresh practice instances, or find the noise of one."""
     with writing(workspace, control) as ledger:
+        setup = Setup.load(workspace)
         trees = [find_solver(workspace, ledger, revision) for revision in (first, second)]
-        return score(Setup.load(workspace), ledger, control, trees, Purpose.COMPARE, per_task)
+        if trees[0] != trees[1]:
+            return score(setup, ledger, control, trees, Purpose.COMPARE, per_task)
+        noise = _stored_noise(setup, ledger, trees[0])
+        if per_task or not noise or noise.instances < USUAL_INSTANCES:
+            score(setup, ledger, control, trees, Purpose.COMPARE, per_task and max(2, per_task))
+            noise = _stored_noise(setup, ledger, trees[0])
+        assert noise
+        return noise
+
+
+def _stored_noise(setup: Setup, ledger: Ledger, tree: Tree) -> Noise | None:
+    runs = ledger.runs.recent_practice(tree.id, setup.conditions, RECENT_ROUNDS)
+    outcomes = [(run.task, run.seed, run.outcome) for run in runs]
+    return noise_of(outcomes, setup.suite.names("practice"))
 
 
 def score(

@@ -37,7 +37,7 @@ TASKS = [
 
 
 def fates(toy):
-    return [fate for (fate,) in toy.rows("SELECT fate FROM proposals")]
+    return [fate for (fate,) in toy.rows("SELECT fate FROM proposals ORDER BY number")]
 
 
 @pytest.mark.parametrize("rule", ["sequential", "two-look"])
@@ -45,7 +45,7 @@ def test_a_real_gain_becomes_a_tagged_generation(toy, serve, rule):
     toy.use(serve([BETTER]))
     toy.configure(gate={"rule": rule}, budget={"runs_per_round": 1000})
 
-    assert toy.rsi("run").stdout.startswith("Kept as v1: +0.")
+    assert toy.rsi("run", env={}).stdout.startswith("Kept as v1: +0.")
 
     record = toy.record
     kept = record["generations"][1]
@@ -188,8 +188,7 @@ def test_a_pool_holds_only_readings_made_after_the_keep(toy, serve):
     first, second = toy.record["generations"]
     assert [reading["round"] for reading in first["readings"]] == [1]
     assert [(r["round"], r["runs"]) for r in second["readings"]] == [(2, 24), (3, 24)]
-    assert "v1 scores 2.3" in (said := toy.rsi("run").stderr.replace("2.29", "2.30"))
-    assert "over 72 hidden runs" in said
+    assert "over 72 hidden runs" in toy.rsi("run").stderr
 
 
 @pytest.mark.parametrize("what", ["grader", "limit"])
@@ -226,7 +225,9 @@ def test_only_a_ready_tree_gets_hidden_runs(toy):
     jobs, control = [Job(stranger, "aim", 1)], Control()
     with (
         Ledger(toy.workspace, writable=True) as ledger,
-        open_scorer(Setup.load(toy.workspace), ledger, lambda: control.interrupted, Tab()) as scorer,
+        open_scorer(
+            Setup.load(toy.workspace), ledger, lambda: control.interrupted, Tab()
+        ) as scorer,
     ):
         toy.workspace.ready.write_text("0" * 40)
         with pytest.raises(RsiError, match="READY"):

@@ -35,13 +35,17 @@ def test_no_identity_hook_filter_or_signing_setting_breaks_a_keep(toy, tmp_path)
     for key, value in hostile.items():
         toy.git("config", key, str(value))
     (toy.root / ".gitattributes").write_text("* text eol=crlf ident\n")
-    (tmp_path / "gitconfig").write_text("not a config")
+    (tmp_path / "gitconfig").write_text("[user]\nname =\n[i18n]\ncommitEncoding = latin1\n")
 
     toy.rsi("run", env={"GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig"), "GIT_DIR": "/nowhere"})
 
     assert toy.git("rev-parse", "v1:solver") == toy.record["generations"][1]["tree"]
     assert solver(toy) == IMPROVED
     toy.git("fsck", "--strict")
+
+
+def test_a_machine_without_git_is_told_so(toy):
+    assert "git does not run here" in toy.rsi("run", status=1, env={"PATH": "/nowhere"}).stderr
 
 
 def test_the_users_edits_are_never_overwritten_and_only_the_checkout_waits(toy):
