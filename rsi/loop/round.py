@@ -141,6 +141,7 @@ class _Round:
             runs_left=lambda: desk.journal.recall("practice left", desk.allowance.practice_left),
             price=lambda: desk.journal.recall("price", workshop.price),
             merge=self.catalogue.merge,
+            mix=desk.journal.recall("mix", lambda: desk.setup.settings.proposer.mix),
             workers=desk.journal.recall("workers", lambda: self.scorer.workers),
             observe=workshop.observe,
         )

@@ -71,9 +71,8 @@ class Command:
             tree = _read_back(folder, base, self.launch)
         self._refuse_leaks(base, tree)
         require_change(base, tree, brief.solver)
-        said = [found["line"] for line in output.split("\n") if (found := SUMMARY.fullmatch(line))]
-        summary = one_line(said[-1]) if said else ""
-        return Draft(tree, summary or default_summary(base, tree), clip(output.strip(), 8_000))
+        summary = _summary(output) or default_summary(base, tree)
+        return Draft(tree, summary, clip(output.strip(), 8_000))
 
     def _charged_run(self, folder: Path, stdin: str) -> str:
         allowance = self.settings.usd_per_call
@@ -149,6 +148,13 @@ def _sweep(folder: Path, base: Tree) -> None:
                 shutil.rmtree(path)
             else:
                 path.unlink()
+
+
+def _summary(output: str) -> str:
+    """The last line headed `Summary:`, or else the last line of all."""
+    lines = output.strip().split("\n")
+    headed = [found["line"] for line in lines if (found := SUMMARY.fullmatch(line))]
+    return one_line((headed or lines)[-1])
 
 
 def _tail(output: str) -> str:

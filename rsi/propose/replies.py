@@ -22,6 +22,7 @@ LABEL = re.compile(
 )
 FILE_NAME = re.compile(r"[\w./+@-]*(\w\w\.[A-Za-z]\w{0,7}|\w\.(py|c|h|js|sh|md|txt)|Makefile)")
 SUMMARY = re.compile(r"[\s#*]*summary[*]*:[*]*(?P<line>.*)", re.IGNORECASE)
+PREAMBLE = re.compile(r".*:|\S*|(sure|certainly|of course|ok|okay)\b.{0,24}", re.IGNORECASE)
 ELISION = re.compile(
     r"\s*(#|//|/\*)\W*(\.\.\.|…)?.{0,40}\b(rest of|existing|remaining|previous|other)\b.{0,40}"
     r"(\.\.\.|…|unchanged|the same|as before)|\s*(#|//)\s*(\.\.\.|…)",
@@ -68,9 +69,9 @@ def read_parts(reply: str) -> list[Part]:
 
 
 def summary_of(prose: Sequence[str]) -> str:
-    """The line headed `Summary:`, or else the first real sentence."""
+    """The line headed `Summary:`, or else the first that is no greeting and leads up to nothing."""
     headed = [found["line"] for line in prose if (found := SUMMARY.fullmatch(line))]
-    sentences = [line for line in prose if len(line.split()) > 2 and line.rstrip()[-1] != ":"]
+    sentences = [line for line in prose if not PREAMBLE.fullmatch(line.strip("#* \t\r"))]
     return one_line(next(filter(str.strip, headed + sentences), "").strip("#* "))
 
 

@@ -21,6 +21,14 @@ class ProposerSettings(ModelSettings):
     prompt_chars: int = Field(
         120_000, ge=2_000, description="The most characters in a prompt or a command's brief."
     )
+    mix: bool = Field(
+        True,
+        description="Whether several proposals share a practice run. If not, or if the solver has "
+        "a build step, they race one at a time.",
+    )
+    distil: bool = Field(
+        True, description="Whether a served model is asked for each lesson; if not, rsi writes it."
+    )
     command: tuple[Word, ...] | None = Field(
         None, description="The program that edits a copy of the solver, with its arguments."
     )

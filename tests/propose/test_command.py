@@ -52,6 +52,10 @@ def test_a_program_reads_the_brief_edits_its_copy_and_is_charged(bench):
     assert brief in receipt.reply
 
 
+def test_the_last_line_printed_names_the_change_if_none_is_headed(bench):
+    assert bench.propose(f"echo thinking; {EDIT}; echo Use e; echo").summary == "Use e"
+
+
 def test_litter_is_dropped_and_new_files_are_kept(bench):
     litter = "mkdir .git __pycache__ node_modules; ln -s /x node_modules/y; touch .aider.md a.bak"
     draft = bench.propose(f"{litter}; echo 1 > tool; chmod +x tool")

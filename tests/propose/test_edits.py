@@ -143,6 +143,12 @@ def test_fences_inside_a_file_do_not_cut_it_short():
     assert "longer fence" in failure("prompt.md\n```\nSay:\n```\ny\n```\nEnd\n```", files).detail
 
 
+@pytest.mark.parametrize("opening", ["Aim higher", "Sure thing!\nAim higher", "# Plan\nAim higher"])
+def test_a_reply_that_opens_with_a_plain_sentence_is_named_by_it(opening):
+    reply = f"{opening}\n\n" + block("    return 0", "    return 1", "solve.py")
+    assert read_reply(reply, tree_of(PLAIN)).summary == "Aim higher"
+
+
 def test_the_summary_is_one_printable_line():
     reply = f"Sure, I can help.\n**Summary:** Double\tthe \x1b[31mweight\n{BLOCK}"
     assert read_reply(reply, tree_of(PLAIN)).summary == r"Double the \x1b[31mweight"
