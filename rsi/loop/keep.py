@@ -35,13 +35,27 @@ def keep(
         odds=candidate.odds,
         decided_rounds=1 + sum(round.decided for round in since),
         unassisted=not assisted,
+        method=_method(candidate, verdict),
         cost_per_task=at_gate.cost_per_task if at_gate else None,
+        cost_unit=at_gate.cost_unit if at_gate else parent.cost_unit,
         wall_s_per_task=at_gate.wall_s_per_task if at_gate else None,
     )
     ledger.generations.add(generation, _message(desk, generation, verdict, total))
     if total:
         ledger.generations.add_rescore(generation.tag, total)
     return generation.tag
+
+
+def _method(candidate: Candidate, verdict: Verdict) -> tuple[str, ...]:
+    parts = {
+        **dict.fromkeys(candidate.method, True),
+        "practice": True,
+        "stacking": len(candidate.changes) > 1,
+        "own odds": candidate.odds.filed_by == "proposer",
+        "second look": any(look.stage == "second look" for look in verdict.looks),
+        "cost test": verdict.kind != "smarter",
+    }
+    return tuple(part for part, used in parts.items() if used)
 
 
 def _message(desk: Desk, generation: Generation, verdict: Verdict, total: Rescore | None) -> str:

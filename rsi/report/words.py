@@ -3,7 +3,7 @@
 import textwrap
 from datetime import datetime
 
-from rsi.store.record import Generation, Rescore, Resolution, Round
+from rsi.store.record import CostUnit, Generation, Rescore, Resolution, Round
 from rsi.text import counted, signed, span
 
 WIDTH = 80
@@ -20,8 +20,17 @@ _OPENINGS = {
 }
 
 
+def opening(round: Round) -> str:
+    return _OPENINGS[round.outcome].format(round.generation)
+
+
 def verdict(round: Round) -> str:
-    return f"{_OPENINGS[round.outcome].format(round.generation)}: {round.reason}"
+    return f"{opening(round)}: {round.reason}"
+
+
+def provenance(generation: Generation) -> str:
+    used = f"; used {', '.join(generation.method)}" if generation.method else ""
+    return ("Unassisted" if generation.unassisted else "With the operator's help") + used
 
 
 def kept_for(generation: Generation) -> str:
@@ -41,6 +50,22 @@ def rescored(rescore: Rescore) -> str:
 def detects(resolution: Resolution) -> str:
     second = resolution.second_mde and f", {signed(resolution.second_mde)} at the second look"
     return f"detects {signed(resolution.mde)}{second or ''} (run sd {resolution.run_sd:.3g})"
+
+
+def usd(amount: float) -> str:
+    return f"${amount:,.2f}" if amount == 0 or amount >= 0.1 else f"${amount:.2g}"
+
+
+def cost(per_task: float, unit: CostUnit) -> str:
+    if unit == "usd":
+        return usd(per_task)
+    return f"{per_task:.3g} s of CPU" if per_task >= 1 else f"{1000 * per_task:.3g} ms of CPU"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
 
 
 def when(moment: datetime) -> str:

@@ -38,7 +38,8 @@ class Generations:
     def measured(self) -> list[Generation]:
         readings: dict[str, list[Reading]] = defaultdict(list)
         for tag, record in self._database.rows(
-            "SELECT generation, record FROM readings WHERE purpose = ? ORDER BY round",
+            "SELECT generation, json_set(record, '$.conditions', conditions) FROM readings"
+            " WHERE purpose = ? ORDER BY round",
             Purpose.READING,
         ):
             readings[tag].append(Reading.model_validate_json(record))
@@ -90,7 +91,8 @@ class Generations:
 
 def _with(generation: Generation, readings: list[Reading], rescores: list[Rescore]) -> Generation:
     measured: dict[str, object] = {"readings": tuple(readings), "rescores": tuple(rescores)}
-    if recent := readings[-_RECENT_READINGS:]:
+    if recent := [r for r in readings[-_RECENT_READINGS:] if r.cost_unit == readings[-1].cost_unit]:
+        measured["cost_unit"] = recent[-1].cost_unit
         measured["cost_per_task"] = fmean(reading.cost_per_task for reading in recent)
         measured["wall_s_per_task"] = fmean(reading.wall_s_per_task for reading in recent)
     return generation.model_copy(update=measured)

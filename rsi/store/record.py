@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from rsi.stats.verdict import Verdict
 
 Interval = tuple[float, float]
+CostUnit = Literal["cpu_s", "usd"]  # dollars where the solver calls a model
 RoundKind = Literal["propose", "submit", "revert"]
 RoundOutcome = Literal[
     "kept",
@@ -31,7 +32,9 @@ class Reading(Entry):
     score: float
     interval: Interval | None
     cost_per_task: float
+    cost_unit: CostUnit = "cpu_s"
     wall_s_per_task: float
+    conditions: str = ""  # a hash of the tasks, graders and limits; scores compare only within one
 
 
 class Rescore(Entry):
@@ -42,19 +45,31 @@ class Rescore(Entry):
     instances: int
     score: float
     cost_per_task: float | None
+    cost_unit: CostUnit = "cpu_s"
     gain: float
     interval: Interval | None
     level: float  # of the interval
 
 
+class Option(Entry):
+    """One change that was weighed."""
+
+    summary: str
+    chance: float  # of a keep
+    gain: float
+    saving: float = 0.0
+
+
 class Odds(Entry):
     """The forecast that was filed before hidden scoring."""
 
-    filed_by: Literal["loop"]
+    filed_by: Literal["proposer", "loop"]
     pick: str
     chance: float
     gain: float
     saving: float
+    options: tuple[Option, ...] = ()
+    discount: float = 1.0  # the share of the claim that ready_guard believed
 
 
 class Resolution(Entry):
@@ -62,6 +77,17 @@ class Resolution(Entry):
     standard_error: float
     mde: float
     second_mde: float | None
+    saving_mde: float | None = None  # as a share of the incumbent's cost
+    even_odds: float | None = None  # the true gain that is kept half of the time
+    false_keep: float | None = None
+
+
+class Claim(Entry):
+    """What practice made of the working line, shrunk for selection."""
+
+    gain: float
+    error: float
+    saving: float
 
 
 class Intervention(Entry):
@@ -86,7 +112,9 @@ class Generation(Entry):
     odds: Odds | None = None
     decided_rounds: int = 0  # verdicts since the last generation, this one's included
     unassisted: bool | None = None
+    method: tuple[str, ...] = ()  # the parts of the method that its rounds used
     cost_per_task: float | None = None
+    cost_unit: CostUnit = "cpu_s"
     wall_s_per_task: float | None = None
     readings: tuple[Reading, ...] = ()
     rescores: tuple[Rescore, ...] = ()
@@ -105,6 +133,7 @@ class Candidate(Entry):
     ref: str
     changes: tuple[str, ...]
     odds: Odds
+    method: tuple[str, ...] = ()  # the parts of the method that went into its changes
 
 
 class Round(Entry):
@@ -124,6 +153,9 @@ class Round(Entry):
     resolution: Resolution | None
     candidate: Candidate | None
     verdict: Verdict | None
+    claim: Claim | None = None  # None if practice ended without a working line
+    limit: str | None = None  # the limit on runs or minutes that cut it short
+    lesson: Literal["model", "loop"] | None = None  # who distilled its lesson, if it had one
 
     @property
     def decided(self) -> bool:
@@ -135,7 +167,7 @@ class Record(Entry):
     incumbent: str
     total: Rescore | None  # the incumbent against v0
     usd: float
-    cost_unit: Literal["cpu_s"] = "cpu_s"
+    cost_unit: CostUnit = "cpu_s"
     resolution: Resolution | None
     generations: tuple[Generation, ...]
     rounds: tuple[Round, ...]
