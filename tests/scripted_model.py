@@ -6,7 +6,7 @@
         assert "a hint" in server.requests[0].prompt
 
 The script is a list of steps, of which the last repeats, or a function from a Seen to a step.
-A step is a string, a Say, a Fault, a Raw, a Drip, HANG or HANG_UP.
+A step is a string, a Say, a use(...), a Fault, a Raw, a Drip, HANG or HANG_UP.
 """
 
 import json
@@ -18,6 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 HANG = object()  # never answer
 HANG_UP = object()  # read the request, then close the connection
 STOP_REASONS = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
+STOP_REASONS["tool_calls"] = "tool_use"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Say:
     text: str | None
     finish: str = "stop"
     usage: dict | None = None
+    calls: tuple = ()  # each a tool's name and its arguments; a string is sent as it is
+
+
+def use(tool, /, **arguments):
+    """A reply that makes one native tool call."""
+    return Say(None, "tool_calls", calls=((tool, arguments),))
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,11 @@ class Seen:
         """The text of all its messages, the system prompt first."""
         contents = [self.body.get("system", []), *(m["content"] for m in self.body["messages"])]
         return "\n".join(text for content in contents for text in _texts(content))
+
+    @property
+    def last(self):
+        """The text of its last message, such as a tool's result."""
+        return "\n".join(_texts(self.body["messages"][-1]["content"]))
 
 
 class ScriptedModel:
@@ -156,7 +168,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _texts(content):
-    return [content] if isinstance(content, str) else [block["text"] for block in content]
+    if isinstance(content, str):
+        return [content]
+    return [block.get("text") or block.get("content", "") for block in content or ()]
 
 
 def _as_raw(step, seen):
@@ -167,11 +181,18 @@ def _as_raw(step, seen):
         return Raw({"error": error}, step.status, step.headers)
     say = step if isinstance(step, Say) else Say(step)
     tokens_in, tokens_out = len(seen.prompt) // 2 + 1, len(say.text or "") // 2 + 1
+    ids = [f"call{len(seen.body['messages'])}x{place}" for place in range(len(say.calls))]
+    calls = list(zip(ids, say.calls, strict=True))
     if seen.path.endswith("/messages"):
         content = [{"type": "text", "text": say.text}] if say.text else []
+        content += [{"type": "tool_use", "id": id, "name": n, "input": a} for id, (n, a) in calls]
         usage = say.usage or {"input_tokens": tokens_in, "output_tokens": tokens_out}
         reason = STOP_REASONS.get(say.finish, say.finish)
         return Raw({"content": content, "stop_reason": reason, "usage": usage})
     choice = {"message": {"role": "assistant", "content": say.text}, "finish_reason": say.finish}
+    for id, (name, arguments) in calls:
+        written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        call = {"id": id, "type": "function", "function": {"name": name, "arguments": written}}
+        choice["message"].setdefault("tool_calls", []).append(call)
     usage = say.usage or {"prompt_tokens": tokens_in, "completion_tokens": tokens_out}
     return Raw({"choices": [choice], "usage": usage})

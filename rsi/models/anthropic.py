@@ -1,14 +1,23 @@
 """Anthropic's messages dialect."""
 
-from dataclasses import asdict
+import json
+from collections.abc import Sequence
 from typing import Any
 
-from pydantic import BaseModel, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from rsi.models.call import Usage
-from rsi.models.chat import Flaw, Request
+from rsi.models.chat import Flaw, Message, Request, ToolCall
 from rsi.models.endpoint import Endpoint
-from rsi.models.wire import Body, Choice, Completion, after_prefill, conversation, with_breakpoints
+from rsi.models.wire import (
+    Body,
+    Choice,
+    Completion,
+    after_prefill,
+    blocks,
+    conversation,
+    with_breakpoints,
+)
 
 FLAWS: dict[str | None, Flaw] = {
     "max_tokens": "cut-off",
@@ -31,8 +40,13 @@ class _Usage(BaseModel):
 
 
 class _Block(BaseModel):
+    model_config = ConfigDict(extra="allow")  # thinking goes back whole, with its signature
+
     type: str
     text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
 
 
 class _Reply(BaseModel):
@@ -54,7 +68,7 @@ class AnthropicWire:
 
     def write(self, request: Request) -> Body:
         """Newer models reject `temperature`, and all reject a newline as a stop: send neither."""
-        messages = with_breakpoints([asdict(each) for each in conversation(request, self._prefill)])
+        messages = with_breakpoints(_messages(conversation(request, self._prefill)))
         system = [each["content"] for each in messages if each["role"] == "system"]
         body: Body = {
             "model": self._model,
@@ -63,6 +77,15 @@ class AnthropicWire:
         }
         if system:
             body["system"] = [{"type": "text", "text": text} for text in system[:-1]] + system[-1]
+        if request.tools:
+            body["tools"] = [
+                {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "input_schema": tool.parameters,
+                }
+                for tool in request.tools
+            ]
         return body
 
     def adapt(self, sent: Body, complaint: str) -> bool:
@@ -80,7 +103,27 @@ class AnthropicWire:
             raise ValueError("no content")
         said = "".join(block.text for block in reply.content if block.type == "text")
         said = after_prefill(said, request.prefill, self._prefill)
-        return Completion((Choice(said, FLAWS.get(reply.stop_reason)),), usage)
+        uses = [block for block in reply.content if block.type == "tool_use"]
+        calls = tuple(ToolCall(use.id, use.name, json.dumps(use.input)) for use in uses)
+        echo = [
+            block.model_dump(exclude_unset=True)
+            for block in reply.content
+            if block.type != "text" or block.text.strip()  # empty text is refused
+        ]
+        return Completion((Choice(said, FLAWS.get(reply.stop_reason), calls, echo),), usage)
+
+
+def _messages(messages: Sequence[Message]) -> list[Body]:
+    """All the results of one turn's calls go in a single message from the user."""
+    written: list[Body] = []
+    for message in messages:
+        if message.role != "tool":
+            written.append({"role": message.role, "content": message.echo or message.content})
+            continue
+        result = {"type": "tool_result", "tool_use_id": message.answers, "content": message.content}
+        earlier = blocks(written.pop()["content"]) if written[-1]["role"] == "user" else []
+        written.append({"role": "user", "content": [*earlier, result]})
+    return written
 
 
 def _usage(usage: _Usage) -> Usage:

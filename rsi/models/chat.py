@@ -1,7 +1,8 @@
 """A conversation with a language model, in no provider's terms."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from rsi.errors import RsiError
 from rsi.models.call import Usage
@@ -10,9 +11,29 @@ Flaw = Literal["cut-off", "empty", "refused", "too-long"]
 
 
 @dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # meant to be a JSON object, but as the model wrote it
+
+
+@dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    calls: tuple[ToolCall, ...] = ()
+    answers: str = ""  # the id of the call whose result this is
+    echo: Any = None  # what the provider wants back unchanged, such as signed reasoning
+
+    def plain(self) -> dict[str, Any]:
+        return {"role": self.role, "content": self.content}
 
 
 @dataclass(frozen=True)
@@ -25,6 +46,7 @@ class Request:
     stop: tuple[str, ...] = ()
     prefill: str = ""  # how the reply begins
     choices: int = 1  # the most replies wanted; only the embedded model gives more than one
+    tools: tuple[ToolSpec, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -33,6 +55,8 @@ class Reply:
 
     texts: tuple[str, ...]
     usage: Usage = field(default_factory=Usage)
+    calls: tuple[ToolCall, ...] = ()  # beside these, the text may be empty
+    echo: Any = None
 
     @property
     def text(self) -> str:
@@ -48,6 +72,10 @@ class BadReply(Exception):
         self.detail = detail
 
 
+class NoTools(Exception):
+    """The server takes no tools with this model. It may still take the prompt without them."""
+
+
 class ProviderError(RsiError):
     """An outage, a bad key, no credit or an unknown model. It is never evidence."""
 
@@ -57,4 +85,4 @@ class Model(Protocol):
     def name(self) -> str: ...
 
     def complete(self, request: Request) -> Reply:
-        """Raises BadReply, ProviderError, OutOfMoney or Stopped. Any thread may call it."""
+        """Raises BadReply, NoTools, ProviderError, OutOfMoney or Stopped. Thread-safe."""

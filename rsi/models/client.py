@@ -1,5 +1,6 @@
 """The chat client: reserve, send, settle, and try again while that can help."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,7 @@ from threading import Event
 
 from rsi.errors import Stopped
 from rsi.models.call import Account, Receipt, Usage
-from rsi.models.chat import BadReply, ProviderError, Reply, Request
+from rsi.models.chat import BadReply, NoTools, ProviderError, Reply, Request
 from rsi.models.failure import Failure, diagnose, quote, too_long
 from rsi.models.prices import Price, worst_case
 from rsi.models.transport import Response, Transport
@@ -18,6 +19,7 @@ from rsi.models.wire import Body, Choice, Completion, Wire
 FIRST_WAIT_S = 0.5
 FLAW_RETRIES = 2
 ADAPTATIONS = 4
+ABOUT_TOOLS = re.compile(r"\btools?(\b|_)|function.calling", re.IGNORECASE)
 
 
 @dataclass
@@ -32,6 +34,11 @@ class _Bill:
 @dataclass
 class _AllThought(Failure):
     """Cut off before any text: reasoning used up a cap that was meant for the visible reply."""
+
+
+@dataclass
+class _ToolsRefused(Failure):
+    pass
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,8 @@ class Client:
         while not self.stop.is_set():
             try:
                 return self._attempt(replace(request, max_tokens=cap), cap)
+            except _ToolsRefused as failure:
+                raise NoTools(failure.cause) from None
             except Failure as failure:
                 kind = "flaw" if failure.flaw else failure.fix
                 failures[kind] += 1
@@ -86,6 +95,9 @@ class Client:
                 status, text = completion.error
                 failure = self._rejection(replace(response, status=status, text=text), body)
                 raise replace(failure, billed=True)
+            for choice in completion.choices:
+                if choice.calls and not choice.flaw:
+                    return Reply((choice.text,), bill.usage, choice.calls, choice.echo)
             return Reply(_whole_texts(completion.choices, request.stop, cap), bill.usage)
 
     @contextmanager
@@ -110,6 +122,9 @@ class Client:
         failure = diagnose(response.status, response.headers, response.text, key_env, time.time())
         if response.status in (400, 422) and self.wire.adapt(sent, response.text):
             return replace(failure, retries=ADAPTATIONS, wait_s=0)
+        may_be_tools = "tools" in sent and response.status in (400, 404, 422, 500)
+        if may_be_tools and not failure.flaw and ABOUT_TOOLS.search(response.text):
+            return _ToolsRefused(failure.cause, failure.fix, billed=failure.billed)
         return failure
 
     def _read(self, request: Request, text: str) -> Completion:
@@ -143,7 +158,7 @@ def _flaw(choice: Choice, cap: int) -> Failure:
             cause = f"the model refused, {quote(choice.text)}"
             return Failure(cause, "reword the prompt, or try another model", flaw="refused")
         case "cut-off":
-            failure = Failure if choice.text.strip() else _AllThought
+            failure = Failure if choice.text.strip() or choice.calls else _AllThought
             cause = f"the reply was cut off at {cap} tokens, or at the end of the context"
             return failure(cause, "raise max_tokens", FLAW_RETRIES, flaw="cut-off")
         case _:

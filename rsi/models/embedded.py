@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from threading import Event, Lock
 from typing import IO, Any
 
@@ -52,13 +52,19 @@ class EmbeddedModel:
         self._closed = False
 
     def complete(self, request: Request) -> Reply:
+        with self.borrow() as client:
+            return client.complete(request)
+
+    @contextmanager
+    def borrow(self) -> Iterator[Client]:
+        """The running server's client, for one caller at a time."""
         with self._turn:
             if self._stop.is_set() or self._closed:
                 raise Stopped
             if self._client is None or self._process.poll() is not None:
                 self._client = self._start()
             try:
-                return self._client.complete(request)
+                yield self._client
             except ProviderError:
                 if self._process.poll() is not None:
                     raise self._death() from None

@@ -4,13 +4,12 @@ Unlike its chat endpoint, this one continues a prefill to the letter and counts 
 """
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 from pydantic import BaseModel, Field, RootModel
 
 from rsi.models.call import Usage
-from rsi.models.chat import Flaw, Request
+from rsi.models.chat import Flaw, NoTools, Request
 from rsi.models.failure import Failure, quote, too_long
 from rsi.models.transport import Transport
 from rsi.models.wire import Body, Choice, Completion
@@ -42,6 +41,8 @@ class LlamaCppWire:
         self._context_tokens = context_tokens
 
     def write(self, request: Request) -> Body:
+        if request.tools:
+            raise NoTools
         prompt = self._render(request)
         length = len(self._ask("tokenize", content=prompt, add_special=True)["tokens"])
         choices = min(request.choices, MOST_CHOICES)
@@ -80,7 +81,7 @@ class LlamaCppWire:
     def _render(self, request: Request) -> str:
         rendered = self._ask(
             "apply-template",
-            messages=[asdict(message) for message in request.messages],
+            messages=[message.plain() for message in request.messages],
             chat_template_kwargs={"enable_thinking": False},
         )
         # A word's token begins with its space, so a prompt that ends in one derails the model.

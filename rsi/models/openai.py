@@ -8,9 +8,17 @@ from typing import Any
 from pydantic import BaseModel, Field, NonNegativeInt
 
 from rsi.models.call import Usage
-from rsi.models.chat import Flaw, Request
+from rsi.models.chat import Flaw, Message, Request, ToolCall
 from rsi.models.endpoint import OPENAI, OPENROUTER, Endpoint
-from rsi.models.wire import Body, Choice, Completion, after_prefill, conversation, with_breakpoints
+from rsi.models.wire import (
+    Body,
+    Choice,
+    Completion,
+    after_prefill,
+    as_object,
+    conversation,
+    with_breakpoints,
+)
 
 PATH = "/chat/completions"
 FLAWS: dict[str | None, Flaw] = {"length": "cut-off", "content_filter": "refused"}
@@ -39,9 +47,23 @@ class _Usage(BaseModel):
     is_byok: bool = True
 
 
+class _Function(BaseModel):
+    name: str | None = None
+    arguments: Any = None  # a string of JSON, but some servers send the value itself
+
+
+class _Call(BaseModel):
+    id: str | None = None
+    function: _Function = _Function()
+    extra_content: Any = None  # Gemini signs its reasoning here
+
+
 class _Message(BaseModel):
     content: str | None = None
     refusal: str | None = None
+    tool_calls: list[_Call] | None = None
+    reasoning_details: Any = None
+    reasoning_content: Any = None
 
 
 class _Choice(BaseModel):
@@ -71,8 +93,10 @@ class OpenAIWire:
         self._rejected: set[str] = set()
 
     def write(self, request: Request) -> Body:
-        messages = [asdict(message) for message in conversation(request, self._prefill)]
+        messages = [_message(message) for message in conversation(request, self._prefill)]
         body: Body = {"model": self._model, "messages": messages, self._cap: request.max_tokens}
+        if request.tools:
+            body["tools"] = [{"type": "function", "function": asdict(t)} for t in request.tools]
         if request.temperature is not None:
             body["temperature"] = request.temperature
         if self._prefill and request.prefill.strip():
@@ -114,7 +138,28 @@ class OpenAIWire:
         if choice.message.refusal:
             return Choice(choice.message.refusal, "refused")
         text = after_prefill(choice.message.content or "", request.prefill, self._prefill)
-        return Choice(text, FLAWS.get(choice.finish_reason))
+        return Choice(text, FLAWS.get(choice.finish_reason), *_calls(request, choice.message))
+
+
+def _message(message: Message) -> Body:
+    if message.role == "tool":
+        return message.plain() | {"tool_call_id": message.answers}
+    return message.plain() | (message.echo or {})
+
+
+def _calls(request: Request, message: _Message) -> tuple[tuple[ToolCall, ...], Body | None]:
+    """The calls in a reply, and all but the text of the message that is to be sent back."""
+    calls, echoes = [], []
+    for place, call in enumerate(message.tool_calls or ()):
+        name, written = call.function.name or "unnamed", call.function.arguments or "{}"
+        arguments = written if isinstance(written, str) else json.dumps(written)
+        calls.append(ToolCall(call.id or f"call_{len(request.messages)}_{place}", name, arguments))
+        function = {"name": name, "arguments": json.dumps(as_object(arguments))}
+        signed = call.model_dump(include={"extra_content"}, exclude_none=True)
+        echoes.append({"id": calls[-1].id, "type": "function", "function": function} | signed)
+    reasoning = {"reasoning_details", "reasoning_content"}
+    echo = message.model_dump(include=reasoning, exclude_none=True) | {"tool_calls": echoes}
+    return tuple(calls), echo if calls else None
 
 
 def _usage(reply: _Reply) -> Usage | None:

@@ -1,12 +1,13 @@
 """What a dialect must do, and what the dialects share."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from rsi.models.call import Usage
-from rsi.models.chat import Flaw, Message, Request
+from rsi.models.chat import Flaw, Message, Request, ToolCall
 
 Body = dict[str, Any]
 
@@ -15,6 +16,8 @@ Body = dict[str, Any]
 class Choice:
     text: str
     flaw: Flaw | None = None
+    calls: tuple[ToolCall, ...] = ()
+    echo: Any = None
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,23 @@ def after_prefill(text: str, prefill: str, continued: bool) -> str:
     return text.removeprefix(prefill[len(prefill.rstrip()) :])
 
 
-def _cached(text: str) -> list[Body]:
+def as_object(arguments: str) -> Body:
+    """A call's arguments, fit to be sent back: servers refuse a history that does not parse."""
+    try:
+        value = json.loads(arguments)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def blocks(content: str | list[Body]) -> list[Body]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _cached(content: str | list[Body]) -> list[Body]:
     """Content that ends a prefix which Anthropic's models should cache."""
-    return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+    *earlier, last = blocks(content)
+    return [*earlier, last | {"cache_control": {"type": "ephemeral"}}]
 
 
 def with_breakpoints(messages: list[Body]) -> list[Body]:
@@ -81,7 +98,7 @@ def with_breakpoints(messages: list[Body]) -> list[Body]:
     That is the system prompt, and a conversation that has already gone past one turn.
     """
     roles = [message["role"] for message in messages]
-    last = {role: index for index, role in enumerate(roles)}
+    last = {"user" if role == "tool" else role: index for index, role in enumerate(roles)}
     marked = {last.get("system"), last.get("user") if "assistant" in roles[:-1] else None}
     return [
         message | {"content": _cached(message["content"])} if index in marked else message
