@@ -1,50 +1,88 @@
-"""The noise floor: how far apart two equally good solvers can score by luck."""
+"""How practice runs scatter: by task, by instance, and from one run to the next."""
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from statistics import fmean, variance
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from rsi.stats.total import Runs
+import numpy as np
 
-REACH = 1.96  # standard errors that luck stays within, 19 times in 20
+from rsi.stats.prior import Array
+
+TASK_MEMORY = 50  # instances
 
 
-@dataclass(frozen=True)
+@dataclass
+class Average:
+    """A running mean that forgets: the past never weighs more than `memory`."""
+
+    memory: float
+    value: float = 0.0
+    weight: float = 0.0
+
+    def add(self, value: float, weight: float) -> None:
+        self.value += (value - self.value) * weight / (self.weight + weight)
+        self.weight = min(self.weight + weight, self.memory)
+
+
+@dataclass
 class Noise:
-    """One solver's spread of scores. Every task weighs the same."""
+    # Averaged as a logarithm, so that one wild proposal does not set the unit for all the rest.
+    log_variance: Average = field(default_factory=lambda: Average(200))
+    luck: Average = field(default_factory=lambda: Average(200))  # variance shared on an instance
+    # The variance of log noise from one proposal to another.
+    diversity: Average = field(default_factory=lambda: Average(50, value=0.5, weight=2))
+    _offsets: dict[str, Average] = field(default_factory=dict)
 
-    score: float
-    run_sd: float  # from one instance of a task to the next
-    repeat_sd: float | None  # on the same instance; None if none was run twice
-    instances: int
+    @property
+    def known(self) -> bool:
+        return self.log_variance.weight > 0
 
-    def floor(self, instances: int) -> float:
-        """The smallest gain worth believing in a comparison of this size, whatever the edit."""
-        return REACH * self.run_sd * math.sqrt(2 / instances)
+    @property
+    def variance(self) -> float:
+        """Of one run, once pairing has removed the instance's luck."""
+        return math.exp(self.log_variance.value)
 
-    def paired_floor(self, instances: int) -> float | None:
-        """The same for an edit that leaves each instance as hard as it was."""
-        return self.repeat_sd and REACH * self.repeat_sd * math.sqrt(2 / instances)
+    @property
+    def luck_ratio(self) -> float:
+        """What pairing removes over what it leaves. Until that is known, only pairs are trusted."""
+        if not (self.known and self.luck.weight):
+            return 1e4
+        return min(max(self.luck.value, 0) / self.variance, 1e8)
 
+    def offsets(self, tasks: Sequence[str]) -> Array:
+        return np.array([self._offset(task).value for task in tasks])
 
-def noise_of(runs: Runs, tasks: Sequence[str]) -> Noise | None:
-    """None unless every task has been run on two instances."""
-    scores: dict[str, dict[int, list[float]]] = {task: defaultdict(list) for task in tasks}
-    for task, seed, outcome in runs:
-        scores[task][seed].append(outcome.score)
-    if min(map(len, scores.values())) < 2:
-        return None
-    firsts = [[repeats[0] for repeats in own.values()] for own in scores.values()]
-    repeated = [each for own in scores.values() for each in own.values() if len(each) > 1]
-    return Noise(
-        score=fmean(map(fmean, firsts)),
-        run_sd=_pooled_sd(firsts),
-        repeat_sd=_pooled_sd(repeated) if repeated else None,
-        instances=sum(map(len, firsts)),
-    )
+    def own(self, squares: Array, freedom: Array) -> Array:
+        """Each proposal's sd, drawn towards the usual one as far as proposals have been alike."""
+        borrowed = 2 / min(max(self.diversity.value, 0.04), 2)
+        return np.sqrt((squares + borrowed * self.variance) / (freedom + borrowed))
 
+    def guess(self, variance: float) -> None:
+        self.log_variance.add(math.log(variance), 1e-3)
 
-def _pooled_sd(groups: Iterable[Collection[float]]) -> float:
-    return math.sqrt(fmean(map(variance, groups)))
+    def learn_scatter(self, squares: float, freedom: float) -> None:
+        if freedom > 0.5:
+            variance = max(squares / freedom, 1e-4 * self.variance)
+            self.log_variance.add(math.log(variance) + 1 / (freedom + 0.5), freedom)
+
+    def learn_luck(self, tasks: Sequence[str], levels: Array, size: float) -> None:
+        """From what the effects leave unexplained of each instance's mean over `size` runs."""
+        if len(tasks) < 2:
+            return
+        levels = levels - levels.mean()
+        if self.known:
+            spread = float(levels @ levels) / (len(tasks) - 1)
+            self.luck.add(spread - self.variance / size, len(tasks) - 1)
+        for task, level in zip(tasks, (levels + self.offsets(tasks)).tolist(), strict=True):
+            self._offset(task).add(level, 1)
+
+    def learn_diversity(self, squares: float, freedom: float) -> None:
+        """From one settled proposal: how far its noise lay from the usual, beyond chance."""
+        if freedom > 2 and self.known:
+            ratio = min(max(squares / freedom / self.variance, 0.02), 50)
+            self.diversity.add((math.log(ratio) + 1 / freedom) ** 2 - 2 / (freedom - 1), 1)
+
+    def _offset(self, task: str) -> Average:
+        if task not in self._offsets:
+            self._offsets[task] = Average(TASK_MEMORY, weight=2)
+        return self._offsets[task]

@@ -1,14 +1,18 @@
-"""Practice: try proposals cheaply, and fold the good ones into the working line."""
+"""Practice: try many proposals in the same runs, and fold the good ones into the working line."""
 
-import math
-import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic
 
-from rsi.stats.plan import S, follow
+from rsi.stats import policy
+from rsi.stats.blame import Tracer
+from rsi.stats.line import Fold, Line
+from rsi.stats.lineup import Lineup
+from rsi.stats.panel import Heat, Panel, Trial
+from rsi.stats.plan import Job, S
 from rsi.stats.readiness import Claim
-from rsi.stats.rig import RanDry, Rig, Standing
-from rsi.stats.total import side_by_side
+from rsi.stats.rig import Fate, RanDry, Rig, Standing
+
+PATIENCE = 100  # failed proposals in a row, after which a round asks for no more
 
 
 class Practice(Generic[S]):
@@ -16,61 +20,193 @@ class Practice(Generic[S]):
 
     def __init__(self, incumbent: S, tasks: Sequence[str]) -> None:
         self.tasks = list(tasks)
-        self.replace(incumbent)
+        self._line = Line(incumbent, incumbent)
+        self._panel: Panel[S] = Panel()
 
-    def run(self, rig: Rig[S], seed: int) -> None:
-        """One round's practice."""
-        rng = random.Random(seed)
-        per_task = math.ceil(16 / len(self.tasks))
-        while rig.runs_left() >= rig.price() + 2 * per_task * len(self.tasks):
-            try:
-                proposal = rig.propose(self.line, self.on_trial)
-            except RanDry:
-                return
-            if proposal is None:
-                continue
-            plan = side_by_side([self.line, proposal], self.tasks, per_task, rng.getrandbits(31))
-            total = follow(plan, rig.measure)[1]
-            error = total.error or 0.0
-            won = total.gain > 2 * error
-            fate = "folded" if won else "dropped"
-            standing = Standing(proposal, fate, total.gain, error, 0.0, total.instances)  # type: ignore[arg-type]
-            rig.observe(standing)
-            if won:
-                self.line = proposal
-                self.folded.append(standing)
+    @property
+    def incumbent(self) -> S:
+        return self._line.incumbent
+
+    @property
+    def line(self) -> S:
+        return self._line.solver
+
+    @property
+    def folded(self) -> list[Standing[S]]:
+        """The proposals that make up the line, oldest first."""
+        return [fold.standing for fold in self._line.folds]
 
     @property
     def on_trial(self) -> list[Standing[S]]:
-        return []
+        """Between rounds, these are the near misses."""
+        return self._panel.standings("near miss")
+
+    def run(self, rig: Rig[S], seed: int) -> None:
+        """One round's practice. The same seed and the same answers give the same requests."""
+        _Round(self._line, self._panel, rig, self.tasks, seed).play()
 
     def claim(self) -> Claim | None:
-        """The line against the incumbent; None while the line is the incumbent itself."""
-        if not self.folded:
-            return None
-        error = math.hypot(*(change.error for change in self.folded))
-        return Claim(sum(change.gain for change in self.folded) - error, error, 0.0, None)
+        """The line against the incumbent; None while there is nothing new to claim."""
+        return self._line.claim()
 
     def kept(self) -> None:
         """The gate kept the line, so it is the incumbent now."""
-        self.replace(self.line)
+        self._line = Line(self.line, self.line)
 
     def refused(self, gain: float) -> None:
-        """The gate refused the line, having measured this gain."""
-        self.replace(self.incumbent)
+        """The gate refused the line, having measured this gain.
+
+        A line that still looked better is marked down, once, and must grow before it claims again.
+        Any other is taken apart, and each of its parts gets one more trial, from scratch.
+        """
+        line = self._line
+        if min(gain, line.gain) > 0 and line.refused_gain is None:
+            line.mark_down(gain)
+            return
+        parts = [fold.standing.proposal for fold in line.folds if not fold.retried]
+        self.replace(line.incumbent)
+        if len(line.folds) > 1:
+            self._panel.add([Trial(part, part, retried=True) for part in parts[: policy.WIDEST]])
 
     def replace(self, incumbent: S) -> None:
-        """The incumbent was replaced from outside."""
-        self.incumbent = self.line = incumbent
-        self.folded: list[Standing[S]] = []  # the proposals that make up the line, oldest first
+        """The incumbent was replaced from outside, so evidence against the old line is void."""
+        self._line = Line(incumbent, incumbent)
+        self._panel.remove(self._panel.trials)
 
     def save(self, name: Callable[[S], str]) -> dict[str, Any]:
         """As JSON, of bounded size."""
-        return {"incumbent": name(self.incumbent)}
+        return {"line": self._line.save(name), "panel": self._panel.save(name)}
 
     @classmethod
     def restore(
         cls, saved: Mapping[str, Any], tasks: Sequence[str], solver: Callable[[str], S]
     ) -> "Practice[S]":
         """The inverse of `save`."""
-        return cls(solver(saved["incumbent"]), tasks)
+        line = Line.restore(saved["line"], solver)
+        practice = cls(line.incumbent, tasks)
+        practice._line, practice._panel = line, Panel.restore(saved["panel"], solver)
+        return practice
+
+
+class _Round(Generic[S]):
+    def __init__(
+        self, line: Line[S], panel: Panel[S], rig: Rig[S], tasks: Sequence[str], seed: int
+    ) -> None:
+        self.line, self.panel, self.rig, self.n_tasks = line, panel, rig, len(tasks)
+        self.lineup, self.tracer = Lineup(panel, rig, tasks, seed), Tracer(rig)
+        self.dry = False
+        self.latest: list[Trial[S]] = []  # the newest proposal on this line, on trial or not
+
+    def play(self) -> None:
+        self._take_up()
+        urgency: Mapping[Trial[S], float] = {}
+        while True:
+            price, left = self._recruit()
+            if not self.panel.trials or left < 2:
+                break
+            self._run(self.lineup.next(self.line.solver, urgency, price, left))
+            buying = not self.dry and left >= price + 2 * policy.FEWEST_RUNS
+            in_evidence = price / self.lineup.runs_per_evidence.value if buying else None
+            review = policy.review(self.panel, self.n_tasks, in_evidence)
+            self._settle(review.fates)
+            urgency = review.urgency
+        self._settle(policy.review(self.panel, self.n_tasks, None, last=True).fates, last=True)
+        for standing in self.panel.standings("near miss"):
+            self.rig.observe(standing)
+
+    def _take_up(self) -> None:
+        """Carry on with the trials that the last round left."""
+        self.panel.age()
+        if self.rig.merge:
+            self._end(self._rebase(self.panel.trials))
+        else:
+            self._end(dict.fromkeys(self.panel.trials[1:], "conflicted"))
+        for count, trial in enumerate(self.panel.trials):
+            self._meet(trial, self.panel.trials[:count])
+
+    def _recruit(self) -> tuple[float, float]:
+        """Fill the free places. Returns the price of a proposal, and the runs then left."""
+        rig, panel = self.rig, self.panel
+        new: list[Trial[S]] = []
+        held, failures = None, 0
+        while True:
+            price, left = rig.price(), rig.runs_left()
+            places = policy.width(panel.conflict.value, price, left) if self._mixing else 1
+            full = len(panel.trials) + len(new) >= places
+            if self.dry or full or left < price + 2 * policy.FEWEST_RUNS:
+                break
+            held = held or panel.standings("on trial")
+            waiting = [Standing(trial.proposal, "on trial", 0.0, 0.0, 0.0, 0) for trial in new]
+            try:
+                proposal = rig.propose(self.line.solver, held + waiting)
+            except RanDry:
+                self.dry = True
+                continue
+            failures = failures + 1 if proposal is None else 0
+            self.dry = failures >= PATIENCE
+            if proposal is not None:
+                trial = Trial(proposal, proposal)
+                self._meet(trial, panel.trials + new or self.latest)
+                new.append(trial)
+                self.latest = [trial]
+        if new:
+            panel.add(new)
+        return price, left
+
+    @property
+    def _mixing(self) -> bool:
+        return self.rig.mix and self.rig.merge is not None
+
+    def _meet(self, trial: Trial[S], others: Sequence[Trial[S]]) -> None:
+        """Find out which of the others it conflicts with."""
+        if not (self.rig.mix and self.rig.merge):
+            return
+        for other in others:
+            conflict = self.rig.merge(trial.alone, other.proposal) is None
+            self.panel.conflict.add(conflict, 1)
+            if conflict:
+                trial.rivals.add(other)
+                other.rivals.add(trial)
+
+    def _run(self, heats: Sequence[Heat[S]]) -> None:
+        jobs = [Job(mix.solver, heat.task, heat.seed) for heat in heats for mix in heat.mixes]
+        outcomes = iter(self.rig.measure(jobs))
+        results = [(heat, [next(outcomes) for _ in heat.mixes]) for heat in heats]
+        sound, culprits = self.tracer.sift(self.line.solver, results)
+        self.panel.record(sound)
+        self._end(culprits)
+
+    def _settle(self, fates: Mapping[Trial[S], Fate], last: bool = False) -> None:
+        self._end({trial: fate for trial, fate in fates.items() if fate != "folded"})
+        for trial in fates:
+            if trial in self.panel.trials and (last or not self._outranked(trial)):
+                self._fold(trial)
+
+    def _outranked(self, trial: Trial[S]) -> bool:
+        """Folding it now would end the trial of a rival that looks better."""
+        gain = dict(zip(self.panel.trials, self.panel.score.gain.tolist(), strict=True))
+        return any(gain.get(rival, 0) > max(gain[trial], 0) for rival in trial.rivals)
+
+    def _fold(self, trial: Trial[S]) -> None:
+        panel = self.panel
+        standing, chaotic = panel.standing(trial, "folded"), panel.score.noise.diversity.value < 0.3
+        self.line.fold(trial.alone, Fold(standing, trial.retried), panel.paired_sd(trial), chaotic)
+        self.rig.observe(standing)
+        self.latest = []
+        self._end(self._rebase([other for other in panel.trials if other is not trial]), trial)
+
+    def _rebase(self, trials: Sequence[Trial[S]]) -> dict[Trial[S], Fate]:
+        """Put each on the line as it is now. Returns those that no longer fit."""
+        lost: dict[Trial[S], Fate] = {}
+        for trial in trials:
+            merged = self.rig.merge(self.line.solver, trial.proposal) if self.rig.merge else None
+            if merged is None:
+                lost[trial] = "conflicted"
+            else:
+                trial.alone = merged
+        return lost
+
+    def _end(self, fates: Mapping[Trial[S], Fate], folded: Trial[S] | None = None) -> None:
+        for trial, fate in fates.items():
+            self.rig.observe(self.panel.standing(trial, fate))
+        self.panel.remove([*fates, folded] if folded else [*fates], folded)

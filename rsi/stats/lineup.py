@@ -1,0 +1,109 @@
+"""Which mixes run next, and on which instances.
+
+Mixed proposals are dealt at random into two hands that run on the same fresh instance. The
+difference between the two scores is evidence on every one of them, and holds no luck of the draw.
+"""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Generic
+
+from rsi.stats.noise import Average
+from rsi.stats.panel import Heat, Mix, Panel, Trial
+from rsi.stats.plan import S
+from rsi.stats.rig import Rig
+
+BATCH = 4  # the fewest instances between two reviews
+MIXED_BATCH = 0.5
+REPEAT = 1
+AUDITION = 4  # runs alone, where a newcomer might drown the others' evidence
+DEAR = 16  # the price, in runs, beside which an audition costs little
+WILD = 3  # noise this many times another's is not mixed with it
+WORTH_PAIRING = 2  # the luck ratio from which a race runs the line on every instance
+LEVEL_SHARE = 0.5  # of a raced proposal's uncertainty, the most that the line's level may add
+RACE_COST = 1.3
+
+
+class Lineup(Generic[S]):
+    def __init__(self, panel: Panel[S], rig: Rig[S], tasks: Sequence[str], seed: int) -> None:
+        self._panel, self._rig = panel, rig
+        self._rng = random.Random(f"practice {seed}")
+        self._tasks = self._rotate(tasks)
+        self.runs_per_evidence = Average(3, value=1.0)
+
+    def next(
+        self, line: S, urgency: Mapping[Trial[S], float], price: float, left: float
+    ) -> list[Heat[S]]:
+        """Heats of one size, within `left` runs, which must be two or more."""
+        trials = sorted(self._panel.trials, key=lambda trial: -urgency.get(trial, math.inf))
+        if self._auditions(price) and (new := [t for t in trials if t.runs < AUDITION]):
+            return self._race(line, new[0], left, audition=True)
+        company = self._company(trials) if self._rig.merge and self._rig.mix else trials[:1]
+        if len(company) < (2 if self._paired else 3):
+            return self._race(line, trials[0], left)
+        count = self._count(company, MIXED_BATCH * len(company), 2, left)
+        hands = [self._deal(line, company) for _ in range(math.ceil(count / REPEAT))]
+        seats = sum(len(mix.members) for both in hands for mix in both) / len(hands)
+        self.runs_per_evidence.add(4 / seats, 1)
+        return [self._heat(both) for both in itertools.islice(itertools.cycle(hands), count)]
+
+    @property
+    def _paired(self) -> bool:
+        return self._panel.score.noise.luck_ratio > WORTH_PAIRING
+
+    def _auditions(self, price: float) -> bool:
+        noise = self._panel.score.noise
+        diverse = noise.diversity.value > (0.3 if self._paired else 1)
+        return price >= DEAR or diverse or not noise.luck.weight
+
+    def _company(self, trials: Sequence[Trial[S]]) -> list[Trial[S]]:
+        """The most urgent, and those with noise like its own."""
+        scale = dict(zip(self._panel.trials, self._panel.score.scale.tolist(), strict=True))
+        return [trial for trial in trials if 1 / WILD < scale[trial] / scale[trials[0]] < WILD]
+
+    def _race(self, line: S, trial: Trial[S], left: float, audition: bool = False) -> list[Heat[S]]:
+        """One proposal, with the line beside it where that helps more than it costs."""
+        score = self._panel.score
+        evidence = float(score.evidence[self._panel.trials.index(trial)])
+        vague = score.level_variance * (evidence + BATCH) > LEVEL_SHARE
+        mixes: tuple[Mix[S], ...] = (Mix(trial.alone, (trial,)),)
+        if audition or self._paired or vague:
+            mixes += (Mix(line),)
+        if not audition or not self.runs_per_evidence.weight:
+            cost = 4 if self._paired else RACE_COST * (1 + score.noise.luck_ratio)
+            self.runs_per_evidence.add(cost, 1)
+        return [self._heat(mixes) for _ in range(self._count([trial], 0, len(mixes), left))]
+
+    def _count(self, trials: Sequence[Trial[S]], wanted: float, size: int, left: float) -> int:
+        """Enough instances to keep the workers busy, and more as the trials grow long."""
+        youngest = min(trial.runs for trial in trials)
+        count = max(BATCH, wanted, youngest / 4, math.ceil(self._rig.workers / size))
+        return int(min(count, left // size))
+
+    def _deal(self, line: S, trials: Sequence[Trial[S]]) -> tuple[Mix[S], ...]:
+        """A proposal that conflicts with both hands sits this one out."""
+        merge, coin = self._rig.merge, self._rng.random
+        assert merge
+        solvers = [line, line]
+        hands: tuple[list[Trial[S]], ...] = ([], [])
+        for trial in trials:
+            for side in (0, 1) if coin() < 0.5 else (1, 0):
+                if not trial.rivals.isdisjoint(hands[side]):
+                    continue
+                merged = merge(solvers[side], trial.proposal) if hands[side] else trial.alone
+                if merged is not None:
+                    solvers[side] = merged
+                    hands[side].append(trial)
+                    break
+        return tuple(Mix(solver, tuple(hand)) for solver, hand in zip(solvers, hands, strict=True))
+
+    def _heat(self, mixes: tuple[Mix[S], ...]) -> Heat[S]:
+        # Going second on an instance can be cheaper, so a coin decides who does.
+        order = self._rng.choice((1, -1))
+        return Heat(next(self._tasks), self._rng.getrandbits(31), mixes[::order])
+
+    def _rotate(self, tasks: Sequence[str]) -> Iterator[str]:
+        """Every task in turn, so that any stretch of runs weighs them alike."""
+        return itertools.cycle(self._rng.sample(tasks, len(tasks)))
