@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from rsi.errors import TaskError, UsageError
+from rsi.tasks.builtin.stated import bare, posed
 from rsi.tasks.faults import Malformed, one_line, shown
 from rsi.tasks.formats.format import Format, format_of
 from rsi.tasks.json_values import json_values
@@ -37,7 +38,7 @@ def read_instances(task: Task, path: Path) -> list[NamedInstance]:
     with _blaming(path):
         text = _read(path)
         form = format_of(task)
-        instances = _built_in(form, path, text) if form else _users_own(task, path, text)
+        instances = _built_in(task, form, path, text) if form else _users_own(task, path, text)
         _refuse_repeats(named.name for named in instances)
         return instances
 
@@ -64,7 +65,7 @@ def read_answers(task: Task, path: Path, instances: Sequence[NamedInstance]) -> 
 def appraise(task: Task, named: NamedInstance, answer: JsonValue) -> Appraisal:
     try:
         if form := format_of(task):
-            return Appraisal(True, form.objective(named.instance, answer))
+            return Appraisal(True, form.objective(bare(task, named.instance), answer))
         return Appraisal(True, task.measure(Problem(named.instance, named.reference), answer))
     except Invalid as why:
         return Appraisal(False, None, why.reason)
@@ -103,14 +104,15 @@ def _is_json(path: Path, text: str) -> bool:
     return path.suffix in (".json", ".jsonl") or text.lstrip().startswith(("{", "["))
 
 
-def _built_in(form: Format, path: Path, text: str) -> list[NamedInstance]:
-    listed = _unpacked(json_values(text)) if _is_json(path, text) else form.parse(text)
+def _built_in(task: Task, form: Format, path: Path, text: str) -> list[NamedInstance]:
+    parse = None if _is_json(path, text) else form.parse
+    listed = parse(text) if parse else _unpacked(json_values(text))
     instances = []
     for name, fields in zip(_default_names(path, len(listed)), listed, strict=True):
         if isinstance(fields, dict) and isinstance(fields.get("name"), str):
             name = one_line(fields["name"]) or name
         try:
-            instances.append(NamedInstance(name, form.to_instance(fields), path))
+            instances.append(NamedInstance(name, posed(task, form.to_instance(fields)), path))
         except Malformed as fault:
             raise Malformed(f"in {name}, {fault}") from None
     return instances

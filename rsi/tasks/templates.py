@@ -45,5 +45,31 @@ TEMPLATES: Mapping[str, Template] = {
             {"start_priority": "-distance_from_depot", "next_stop_cost": "distance_from_van"},
         ),
         Template("bin-packing", "Best Fit", {"bin_priority": "item_size - room_left"}),
+        Template(
+            "changeover",
+            "greedy links on centred costs",
+            {"link_cost": "cost - mean_out - mean_in"},
+        ),
+        Template("facility-location", "greedy add", {"site_priority": "saving - opening_cost"}),
+        Template("floor-plan", "most connected first", {"department_priority": "flow_to_placed"}),
+        Template(
+            "job-shop", "most work remaining", {"operation_priority": "work_left - 1e6 * idle_time"}
+        ),
+        Template(
+            "log-dictionary",
+            "largest saving first",
+            {"phrase_priority": "uses * (length - 2) - length"},
+        ),
+        Template("max-cut", "clearest choice first", {"node_priority": "weight_cut - weight_lost"}),
+        Template(
+            "portfolio", "best value for the budgets", {"project_priority": "value / mean_share"}
+        ),
+        Template(
+            "register-spill",
+            "spill cost over degree",
+            {"variable_priority": "spill_cost / conflicts"},
+        ),
+        Template("set-cover", "Chvátal's greedy method", {"set_priority": "newly_covered / cost"}),
+        Template("tour", "farthest insertion", {"city_priority": "distance_to_tour"}),
     )
 }

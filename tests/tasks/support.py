@@ -6,6 +6,15 @@ from rsi.tasks.builtin import bin_packing, van_dispatch
 
 ROUTING, PACKING = van_dispatch.TASK, bin_packing.TASK
 
+SPELLINGS = {
+    "plain": str,
+    "bom": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "tabs": lambda text: text.replace(" ", "\t"),
+    "padding": lambda text: "\n" + text.replace("\n", "  \n\n "),
+    "no-final-newline": str.rstrip,
+}
+
 junk = st.recursive(
     st.none()
     | st.booleans()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rsi import Task
 from rsi.errors import UsageError
 from rsi.tasks.files import MAX_MB, Appraisal, appraise, read_answers, read_instances
-from tests.tasks.support import PACKING, ROUTING, assert_one_line, junk
+from tests.tasks.support import PACKING, ROUTING, SPELLINGS, assert_one_line, junk
 
 COORDINATES = "EDGE_WEIGHT_TYPE : EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 0 3\n3 4 3\n4 2.5 0\n"
 VRP = (
@@ -19,14 +19,6 @@ VRP = (
 SOL = "Route #1: 1 2\nRoute #2: 3\nRoute #3:\nRoutes: 2\nCost 1\n"
 ORLIB = "2\n a\n 0.3 2 1\n0.1\n0.2\n b\n 10 3 2\n6\n5\n4\n"
 OWN = Task("bin-packing", "Say.", lambda s: {"n": s}, lambda i, a: i["n"] * a)
-SPELLINGS = {
-    "plain": str,
-    "bom": lambda text: "\ufeff" + text,
-    "crlf": lambda text: text.replace("\n", "\r\n"),
-    "tabs": lambda text: text.replace(" ", "\t"),
-    "padding": lambda text: "\n" + text.replace("\n", "  \n\n "),
-    "no-final-newline": str.rstrip,
-}
 
 
 def explicit(layout, numbers):

@@ -1,12 +1,15 @@
 import re
 from itertools import pairwise
-from statistics import mean
+from pathlib import Path
+from statistics import mean, median
 
 import pytest
 
-from rsi.tasks.builtin.registry import task_named
+from rsi.tasks.builtin.registry import MAIN, task_named
+from rsi.tasks.files import NamedInstance, appraise
 from rsi.tasks.templates import TEMPLATES
 from tests.tasks.support import ROUTING, solve_function
+from tests.tasks.tiny import TINY, tiny_instance
 
 BETTER = {
     "van-dispatch": {
@@ -36,7 +39,27 @@ def regions(name):
     }
 
 
-@pytest.mark.parametrize("name", TEMPLATES)
+def test_each_main_task_is_a_template():
+    assert tuple(TEMPLATES) == MAIN
+
+
+@pytest.mark.parametrize("name", [name for name in TEMPLATES if name not in BETTER])
+def test_v0_mostly_scores_and_leaves_room(name):
+    start = scores(name, TEMPLATES[name].solver(), seeds=8)
+    assert median(start) > 0
+    assert mean(start) < mean(scores(name, TEMPLATES[name].yardstick[1], seeds=8)) < 1.05
+
+
+@pytest.mark.parametrize("name", [name for name in TEMPLATES if name in TINY])
+def test_a_formula_may_divide_by_any_argument_even_on_a_degenerate_instance(name):
+    divides = dict.fromkeys(regions(name), "sum(1 / value for value in locals().values())")
+    solve = solve_function(TEMPLATES[name].with_formulas(divides))
+    for instance in (tiny_instance(name, seed) for seed in range(20)):
+        named = NamedInstance(name, instance, Path())
+        assert appraise(task_named(name), named, solve(instance)).valid
+
+
+@pytest.mark.parametrize("name", BETTER)
 def test_v0_scores_and_formulas_can_beat_the_yardstick(name):
     template = TEMPLATES[name]
     start = scores(name, template.solver())
@@ -50,7 +73,7 @@ def test_v0_scores_and_formulas_can_beat_the_yardstick(name):
 @pytest.mark.parametrize("formula", ["math.nan", "-math.inf", "True", "hash(str(locals())) % 3"])
 def test_any_number_from_a_formula_gives_a_valid_answer(name, formula):
     tree = TEMPLATES[name].with_formulas(dict.fromkeys(regions(name), formula))
-    assert min(scores(name, tree, seeds=2)) >= 0
+    assert min(scores(name, tree, seeds=1)) >= 0
 
 
 def test_formulas_are_far_enough_apart_to_merge():

@@ -6,18 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import Field, JsonValue
 from vrplib.parse import parse_solution, parse_vrplib
 from vrplib.parse.parse_utils import text2lines
 from vrplib.parse.parse_vrplib import group_specifications_and_sections, parse_specification
 
 from rsi.tasks.builtin.van_dispatch import Instance, objective, rounded_distances
 from rsi.tasks.faults import Malformed, one_line, shown
+from rsi.tasks.formats.fields import LARGEST, Amount, Point, whole
 from rsi.tasks.formats.format import Format
 from rsi.tasks.json_values import Form, filled
 
 MAX_CUSTOMERS = 2_000
-LARGEST = 10**15
 
 SPECIFICATIONS = ("DIMENSION", "CAPACITY", "EDGE_WEIGHT_TYPE")
 SECTIONS = ("DEMAND_SECTION", "DEPOT_SECTION")
@@ -31,19 +31,12 @@ _ROUTE = re.compile(r"(?i)route\s*#?\s*\d+\s*:((?:\s*-?\d{1,15}\b)*)")
 _REMARK = re.compile(r"(?i)(?!route\s*#?\s*\d)[a-z]")
 
 
-def _whole(value: Any) -> Any:
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-Load = Annotated[int, BeforeValidator(_whole), Field(ge=0, le=LARGEST)]
-Coordinate = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
-Point = Annotated[list[Coordinate], Field(min_length=2, max_length=2, fail_fast=True)]
 Row = Annotated[list[Annotated[float, Field(ge=0, le=LARGEST)]], Field(fail_fast=True)]
 
 
 class _Routing(Form):
-    capacity: Load = Field(gt=0)
-    demands: list[Load] = Field(min_length=2, fail_fast=True)
+    capacity: Amount = Field(gt=0)
+    demands: list[Amount] = Field(min_length=2, fail_fast=True)
     coordinates: Annotated[list[Point], Field(fail_fast=True)] | None = None
     distances: Annotated[list[Row], Field(fail_fast=True)] | None = None
 
@@ -177,7 +170,7 @@ def _numbers(section: object) -> list[Any]:
 
 
 def _whole_where_possible(rows: list[list[float]]) -> list[list[float]]:
-    return [list(map(_whole, row)) for row in rows]
+    return [list(map(whole, row)) for row in rows]
 
 
 FORMAT = Format(to_instance, objective, parse_cvrplib, parse_sol)
