@@ -34,7 +34,7 @@ class GateSettings(Table):
         default=None, ge=0, description="Refuse a candidate whose mean run costs more dollars."
     )
     batch: int = Field(
-        default=3,
+        default=1,
         ge=1,
         description="The fewest candidate runs between two looks; raise it to fill more workers.",
     )

@@ -13,6 +13,7 @@ from rsi.stats.plan import Plan, S
 from rsi.stats.pool import Spread, mean_costs, places
 from rsi.stats.rule import COST_PAIRS, FALSE_SAVING, LEAST_SAVING, MARGIN, Rule, per_task
 from rsi.stats.sequential import Finding, monitor
+from rsi.stats.verdict import Stage
 
 AIM = 1.3
 """The test aims this many margins above its null, so equal quality passes about 7 times in 10."""
@@ -49,7 +50,7 @@ def measure_saving(duel: Duel[S]) -> Plan[S, Saving | None]:
     return found
 
 
-def no_worse(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
+def no_worse(duel: Duel[S], rule: Rule, stage: Stage) -> Plan[S, Finding]:
     """A test of non-inferiority: the null is a loss of exactly the margin."""
 
     def test(evidence: Evidence) -> tuple[float, Triangle]:
@@ -57,8 +58,8 @@ def no_worse(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
         effect = max(AIM * allowed / evidence.noise, MARGIN)
         return -allowed, Triangle.aimed_at(effect, CAUTION * rule.false_keep)
 
-    passed, evidence = yield from monitor(duel, rule, test, lambda: "cost")
-    return Finding(passed, evidence, "cost")
+    passed, evidence = yield from monitor(duel, rule, test, lambda: stage)
+    return Finding(passed, evidence, stage)
 
 
 def margin(duel: Duel[S], rule: Rule, evidence: Evidence) -> float:

@@ -18,6 +18,9 @@ Pair = tuple[Run, Run]
 CHEAPEST = 0.25
 """No task counts as cheaper than this share of the mean, so that none takes all the runs."""
 
+STIRRED = 0.5
+"""A change adds noise even where the pool is steady: expect this share of the mean variance."""
+
 
 class Account(Generic[S]):
     """Makes runs, counts them, and remembers the looks taken."""
@@ -25,12 +28,18 @@ class Account(Generic[S]):
     def __init__(self, budget: int, seed: int) -> None:
         self.budget = budget
         self.spent = 0
+        self.starved = False  # something that the verdict needed could not be paid for
         self.rng = random.Random(f"gate {seed}")
         self.looks: list[Look] = []
 
     @property
     def left(self) -> int:
         return self.budget - self.spent
+
+    def affords(self, runs: int) -> bool:
+        """Ask only for runs that are needed, since a refusal is remembered."""
+        self.starved |= runs > self.left
+        return runs <= self.left
 
     def note(self, stage: Stage, seen: Evidence, high: float | None, low: float) -> None:
         self.looks.append(Look(stage, self.spent, seen.gain, seen.error, high, low))
@@ -70,6 +79,11 @@ class Duel(Generic[S]):
         met = {run.task for run in self.ours}
         return [task for task in self.tasks if task in met]
 
+    @property
+    def paired_sd(self) -> float | None:
+        differences = [ours.outcome.score - theirs.outcome.score for ours, theirs in self.pairs]
+        return float(np.std(differences, ddof=1)) if len(differences) > 1 else None
+
     def forget(self, oldest: int) -> None:
         """Stop counting the rival's `oldest` runs. Only before the first pair."""
         self.theirs, self._spread = self.theirs[oldest:], None
@@ -98,7 +112,7 @@ class Duel(Generic[S]):
                 stored.append(spare.pop())
             else:
                 fresh.append(task)
-        if len(stored) + 2 * len(fresh) > self.account.left:
+        if not self.account.affords(len(stored) + 2 * len(fresh)):
             for run in reversed(stored):
                 unpaired[run.task].append(run)
             return False
@@ -107,7 +121,7 @@ class Duel(Generic[S]):
 
     def interleave(self, tasks: Sequence[str]) -> Plan[S, bool]:
         """Like `pair`, on fresh instances only, so that both solvers meet the same machine."""
-        if 2 * len(tasks) > self.account.left:
+        if not self.account.affords(2 * len(tasks)):
             return False
         self._unpaired_runs()
         yield from self._run([], tasks)
@@ -125,7 +139,7 @@ class Duel(Generic[S]):
     def worth(self) -> list[float]:
         """Each task's variance over its cost."""
         variances = np.maximum(self.spread.variances, least_noise(self.spread.means) ** 2)
-        worth = variances / variances.max()
+        worth = variances / variances.mean() + STIRRED
         costs = mean_costs(self.tasks, self.theirs)
         if costs is not None and costs.any():
             worth = worth / np.maximum(costs / costs.mean(), CHEAPEST)

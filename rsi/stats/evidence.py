@@ -152,4 +152,4 @@ def _trust(seen: float, predicted: float, df: float, least: float) -> float:
         return least
     if predicted == 0:
         return 1.0
-    return max(least, 1 - 2 / df / max(math.log(seen / predicted) ** 2, ROUNDING))
+    return max(least, 1 - 4 / df / max(math.log(seen / predicted) ** 2, ROUNDING))

@@ -8,13 +8,11 @@ from rsi.stats import cheaper, drift, guards
 from rsi.stats.duel import Account, Duel
 from rsi.stats.plan import Plan, S
 from rsi.stats.pool import Readings
-from rsi.stats.rule import LEAST_SAVING, OLDER_PAIRS, Rule, paired_noise, total
+from rsi.stats.rule import LEAST_SAVING, Rule
 from rsi.stats.sequential import Finding, sequential, top_up
 from rsi.stats.two_look import two_look
-from rsi.stats.verdict import Kind, Verdict, signed
-
-HEDGE = 0.75
-"""The test aims at this share of the expected gain, which is itself a noisy estimate."""
+from rsi.stats.verdict import Kind, Terms, Verdict
+from rsi.text import counted, signed
 
 
 class Expected(Protocol):
@@ -42,66 +40,61 @@ def gate(
     """Decide on a candidate in at most `budget` runs, which default to `rule.most_runs`.
 
     `best` is the best generation so far, where cheaper keeps have followed it. The incumbent's
-    hidden runs made here join the pool as one reading.
+    hidden runs made here join the pool as one reading. A budget too small for a decision gives
+    the stage "budget", which is neither a keep nor a refusal.
     """
     budget = rule.most_runs(len(pool.tasks), len(older)) if budget is None else int(budget)
-    reserve = total(OLDER_PAIRS, len(older)) if older else 0
+    claim = () if expected is None else (expected.gain, expected.saving, expected.paired_sd)
+    terms = Terms(seed, budget, *claim)
+    reserve = guards.older_reserve(len(older))
     account: Account[S] = Account(budget - reserve, seed)
     duel = Duel(candidate, pool, account)
     if rule.name == "sequential":
         yield from drift.settle(duel, pool)
     if (yield from top_up(duel)):
-        verdict = yield from _weigh(duel, rule, best, expected)
+        verdict = yield from _weigh(duel, rule, best, terms)
     else:
-        reason = f"a budget of {budget} runs is too small for a screen"
+        reason = f"a budget of {counted(budget, 'run')} is too small for a screen"
         verdict = Verdict(False, None, 0.0, 0.0, (0.0, 0.0), None, reason, "budget", 0)
     if verdict.kept:
         objection = guards.over_ceiling(duel, rule)
         objection = objection or (yield from guards.collapse(duel))
         account.budget += reserve
         if objection := objection or (yield from guards.older_loss(duel, older)):
-            reason = f"{verdict.reason}, but {objection}"
-            verdict = replace(verdict, kept=False, kind=None, reason=reason, stage="guards")
+            reason = f"{verdict.reason}, but {objection.reason}"
+            verdict = replace(verdict, kept=False, kind=None, reason=reason, stage=objection.stage)
     pool.add(duel.added)
-    return replace(verdict, runs=account.spent, looks=tuple(account.looks))
+    looks = tuple(account.looks)
+    return replace(verdict, runs=account.spent, looks=looks, paired_sd=duel.paired_sd, terms=terms)
 
 
-def _weigh(
-    duel: Duel[S], rule: Rule, best: S | None, expected: Expected | None
-) -> Plan[S, Verdict]:
-    claims_saving = expected is not None and (expected.saving or 0) >= LEAST_SAVING
-    smarter = yield from _smarter(duel, rule, None if claims_saving else expected)
+def _weigh(duel: Duel[S], rule: Rule, best: S | None, terms: Terms) -> Plan[S, Verdict]:
+    claims_saving = (terms.saving or 0) >= LEAST_SAVING
+    if rule.name == "two-look":
+        smarter = yield from two_look(duel, rule)
+    else:
+        claimed = 0.0 if claims_saving else terms.gain
+        smarter = yield from sequential(duel, rule, claimed, terms.paired_sd)
     saving = None
     if (claims_saving or cheaper.looks_cheaper(duel)) and not _plainly_worse(duel, rule, smarter):
         saving = yield from cheaper.measure_saving(duel)
     ratio = saving.ratio if saving else None
     if smarter.passed:
         return _verdict(duel, smarter, "both" if saving and saving.clear else "smarter", ratio)
-    if smarter.stage == "budget":
-        return _verdict(duel, smarter, None, ratio, " when the budget ran out")
     if saving is None:
         return _verdict(duel, smarter, None, ratio, " is no clear gain")
     if not saving.clear:
         return _verdict(duel, smarter, None, ratio, " is no clear gain or saving")
 
-    finding = yield from cheaper.no_worse(duel, rule)
+    finding = yield from cheaper.no_worse(duel, rule, "cost")
     margin = cheaper.margin(duel, rule, finding.evidence)
     doubt = "" if finding.passed else f" does not rule out a loss of {margin:.2g}"
     if finding.passed and best is not None and not (yield from _holds_up(duel, rule, best)):
+        finding = replace(finding, stage="against best")
         doubt = " does not rule out a loss against the best generation"
     return replace(
         _verdict(duel, finding, None if doubt else "cheaper", ratio, doubt), margin=margin
     )
-
-
-def _smarter(duel: Duel[S], rule: Rule, expected: Expected | None) -> Plan[S, Finding]:
-    if rule.name == "two-look":
-        return two_look(duel, rule)
-    effect = None
-    if expected is not None:
-        noise, _ = paired_noise(duel.spread.run_sd, expected.paired_sd)
-        effect = HEDGE * expected.gain / noise if noise else None
-    return sequential(duel, rule, rule.triangle(len(duel.tasks), effect, duel.account.left))
 
 
 def _plainly_worse(duel: Duel[S], rule: Rule, finding: Finding) -> bool:
@@ -115,7 +108,7 @@ def _holds_up(duel: Duel[S], rule: Rule, best: S) -> Plan[S, bool]:
     other = Duel(duel.candidate, Readings(best, duel.tasks), duel.account)
     if not (yield from other.interleave(duel.tasks * rule.reading_per_task(len(duel.tasks)))):
         return False
-    return (yield from cheaper.no_worse(other, rule)).passed
+    return (yield from cheaper.no_worse(other, rule, "against best")).passed
 
 
 def _verdict(
@@ -125,6 +118,7 @@ def _verdict(
     reason = f"{signed(evidence.gain)} a task (t {evidence.t:.1f})"
     if ratio is not None:
         reason += f" at {ratio:.0%} of the cost"
+    undecided = kind is None and duel.account.starved
     return Verdict(
         kept=kind is not None,
         kind=kind,
@@ -132,8 +126,8 @@ def _verdict(
         t=evidence.t,
         interval=evidence.interval,
         cost_ratio=ratio,
-        reason=reason + doubt,
-        stage=finding.stage,
+        reason=reason + (" when the budget ran out" if undecided else doubt),
+        stage="budget" if undecided else finding.stage,
         runs=duel.account.spent,
         by_task=dict(zip(duel.met, evidence.by_task.tolist(), strict=True)),
     )

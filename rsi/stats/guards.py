@@ -5,6 +5,7 @@ doubt with further runs, and object only to what chance would show once in a hun
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -13,55 +14,66 @@ from rsi.stats.duel import Duel
 from rsi.stats.evidence import least_noise
 from rsi.stats.plan import Plan, S
 from rsi.stats.pool import PRIOR_DF, Floats, Readings, Spread, places
-from rsi.stats.rule import COLLAPSE_RUNS, FALSE_VETO, OLDER_PAIRS, Rule, per_task
+from rsi.stats.rule import COLLAPSE_RUNS, FALSE_VETO, FIRST_LOOK, OLDER_PAIRS, Rule, per_task, total
+from rsi.stats.verdict import Stage
 
 DOUBTFUL_TASK = -1.2
 DOUBTFUL_OLDER = -0.5
 """The t below which more runs are made."""
 
 
-def over_ceiling(duel: Duel[S], rule: Rule) -> str | None:
+class Objection(NamedTuple):
+    reason: str
+    stage: Stage = "guards"
+
+
+def older_reserve(n_older: int) -> int:
+    """The runs without which the older set cannot be checked at all."""
+    return 2 * total(OLDER_PAIRS // 2, n_older) if n_older else 0
+
+
+def over_ceiling(duel: Duel[S], rule: Rule) -> Objection | None:
     if rule.max_usd_per_task is None:
         return None
     paid = np.array([run.outcome.usd for run in duel.ours])
     usd = Spread.of_values(len(duel.tasks), places(duel.tasks, duel.ours), paid).means.mean()
     if usd <= rule.max_usd_per_task + least_noise(paid):
         return None
-    return f"${usd:.3g} a task is over the ceiling of ${rule.max_usd_per_task:.3g}"
+    return Objection(f"${usd:.3g} a task is over the ceiling of ${rule.max_usd_per_task:.3g}")
 
 
-def collapse(duel: Duel[S]) -> Plan[S, str | None]:
+def collapse(duel: Duel[S]) -> Plan[S, Objection | None]:
     """A loss on one task beyond chance, its run sd, and the mean gain where there is one."""
     while True:
         ours = Spread.of(duel.tasks, duel.ours)
         losses, ts = _losses(ours, duel.spread)
         doubtful = (ts < DOUBTFUL_TASK) & (ours.counts < COLLAPSE_RUNS)
-        tasks = [duel.tasks[i] for i in np.flatnonzero(doubtful)[: duel.account.left // 2]]
-        if not tasks:
+        tasks = [duel.tasks[i] for i in np.flatnonzero(doubtful)]
+        if not tasks or not (yield from duel.pair(tasks)):
             break
-        yield from duel.pair(tasks)
     # Bonferroni's correction, since any of the tasks might have been the unlucky one.
     bars = stdtrit(ours.counts + duel.spread.counts + PRIOR_DF - 2, FALSE_VETO / len(duel.tasks))
-    if not (ts < bars).any():
-        return None
-    worst = int(np.argmin(ts - bars))
-    return f"one hidden task collapsed by {losses[worst]:.3g} (t {ts[worst]:.1f})"
+    if (ts < bars).any():
+        worst = int(np.argmin(ts - bars))
+        return Objection(f"one hidden task collapsed by {losses[worst]:.3g} (t {ts[worst]:.1f})")
+    if (ours.counts[doubtful] < FIRST_LOOK).any():
+        return Objection("the budget ran out with one hidden task in doubt", "budget")
+    return None
 
 
-def older_loss(duel: Duel[S], older: Sequence[str]) -> Plan[S, str | None]:
-    """Pair the two solvers on fresh instances of the older set."""
+def older_loss(duel: Duel[S], older: Sequence[str]) -> Plan[S, Objection | None]:
+    """Pair the two solvers on fresh instances of the older set. `older_reserve` must be left."""
     if not older:
         return None
     side = Duel(duel.candidate, Readings(duel.rival, older), duel.account)
     batch = side.tasks * per_task(OLDER_PAIRS // 2, len(older))
-    if not (yield from side.interleave(batch)):
-        return "too few runs were left to check the older set"
+    yield from side.interleave(batch)
     if side.evidence(plain=True).t < DOUBTFUL_OLDER:
         yield from side.interleave(batch)
     evidence = side.evidence(plain=True)
     if evidence.t > stdtrit(evidence.df, FALSE_VETO):
         return None
-    return f"the older set lost {-evidence.gain:.3g} a task (t {evidence.t:.1f})"
+    return Objection(f"the older set lost {-evidence.gain:.3g} a task (t {evidence.t:.1f})")
 
 
 def _losses(ours: Spread, theirs: Spread) -> tuple[Floats, Floats]:

@@ -101,7 +101,9 @@ class Readings(Generic[S]):
         known = instances(self.runs)
         new = {run[:2]: run for run in reversed(reading) if run[:2] not in known}
         if new:
-            self.readings = [*self.readings, tuple(reversed(new.values()))][-READINGS_KEPT:]
+            # In one order however they arrived, so that a gate can be replayed from the ledger.
+            ordered = tuple(new[instance] for instance in sorted(new))
+            self.readings = [*self.readings, ordered][-READINGS_KEPT:]
 
     def read(self, per_task: int, seed: int) -> Plan[S, Reading]:
         """Take a reading on fresh instances, and add it."""

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from rsi.errors import UsageError
-from rsi.stats.boundary import Triangle
 from rsi.stats.pool import Readings, Spread, mean_costs, places
 
 # Runs per task. They assume 12 tasks; with fewer, the totals stay.
@@ -45,7 +44,7 @@ class Rule:
     margin: float | None = None  # the loss that a cheaper keep must rule out, in the score's unit
     max_usd_per_task: float | None = None
     false_keep: float = FALSE_KEEP  # how often a candidate that is no better may be kept
-    batch: int = 3  # the fewest candidate runs between two looks of the sequential rule
+    batch: int = 1  # the fewest candidate runs between two looks of the sequential rule
 
     def __post_init__(self) -> None:
         for name, holds, wanted in (
@@ -69,15 +68,6 @@ class Rule:
     def most_runs(self, n_tasks: int, n_older: int = 0) -> int:
         """What a gate may spend, guards included, when it is given no budget."""
         return total(SEQUENTIAL_RUNS, n_tasks) + guard_runs(n_older)
-
-    def triangle(self, n_tasks: int, effect: float | None = None, runs: int = 0) -> Triangle:
-        """The sequential test, aimed lower than usual for a smaller `effect` as `runs` allow."""
-        usual = usual_effect(n_tasks)
-        triangle = Triangle.aimed_at(usual, self.false_keep)
-        if effect is None or effect <= 0:
-            return triangle
-        least = usual * math.sqrt(triangle.apex / max(runs, 1))
-        return Triangle.aimed_at(min(max(effect, least), usual), self.false_keep)
 
 
 def per_task(usual: int, n_tasks: int) -> int:

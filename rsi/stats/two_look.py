@@ -32,7 +32,7 @@ def two_look(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
     if _at_least(SCREEN_GAIN, evidence.gain):
         return Finding(False, evidence, "screen")
     if not (yield from _extend(duel, per_task(FIRST_LOOK, n_tasks) - screen)):
-        return Finding(False, evidence, "budget")
+        return Finding(False, evidence, "screen")
 
     evidence = _evidence(duel)
     bar = keep_bar(evidence, rule)
@@ -42,7 +42,7 @@ def two_look(duel: Duel[S], rule: Rule) -> Plan[S, Finding]:
     if passed or not _at_least(evidence.gain, near):
         return Finding(passed, evidence, "first look")
     if not (yield from _extend(duel, per_task(SECOND_LOOK, n_tasks), per_task(READING, n_tasks))):
-        return Finding(False, evidence, "budget")
+        return Finding(False, evidence, "first look")
 
     evidence = _evidence(duel)
     bar = keep_bar(evidence, rule)
@@ -66,7 +66,7 @@ def _extend(duel: Duel[S], ours: int, theirs: int = 0) -> Plan[S, bool]:
     """Add runs on every task. Pairing by instance runs the incumbent wherever it has to."""
     if len(duel.tasks) < FEWEST_TASKS_TO_PAIR:
         return (yield from duel.pair(duel.tasks * ours))
-    if (ours + theirs) * len(duel.tasks) > duel.account.left:
+    if not duel.account.affords((ours + theirs) * len(duel.tasks)):
         return False
     yield from duel.sample(duel.tasks * ours)
     yield from duel.read(duel.tasks * theirs)
