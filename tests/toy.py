@@ -60,6 +60,7 @@ def change(old, new, summary="A change"):
     return f"{summary}\n\nsolve.py\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
 
 
+ONE_SHOT = {"edits": "blocks", "edit_retries": 0, "distil": False}
 BETTER = change("AIM = 0.0", "AIM = 0.3", "Aim higher")
 POLISHED = change("POLISH = 0.0", "POLISH = 0.2", "Polish it")
 WORSE = change("POLISH = 0.0", "POLISH = -0.3", "Scuff it")
@@ -110,7 +111,7 @@ class Toy:
         )
 
     def use(self, server, **others):
-        self.configure(proposer=server.settings(edit_retries=0, **others))
+        self.configure(proposer=server.settings(**ONE_SHOT | others))
 
     def start(self, *arguments, env=None, **options):
         return subprocess.Popen(

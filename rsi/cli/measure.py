@@ -9,7 +9,7 @@ import typer
 from rsi.cli.common import AsJson, say_all, say_json, working, workspace_of
 
 if TYPE_CHECKING:
-    from rsi.stats.noise import Noise
+    from rsi.stats.floor import Noise
 
 app = typer.Typer()
 

@@ -10,7 +10,7 @@ from rsi.loop.control import Control
 from rsi.loop.scorer import Tab, open_scorer
 from rsi.loop.setup import Setup
 from rsi.loop.turn import writing
-from rsi.stats.noise import Noise, noise_of
+from rsi.stats.floor import Noise, noise_of
 from rsi.stats.plan import follow
 from rsi.stats.total import CONFIDENCE, Total, side_by_side
 from rsi.store.flags import Flag, Flags
