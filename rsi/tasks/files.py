@@ -10,10 +10,11 @@ from pydantic import JsonValue
 
 from rsi.errors import TaskError, UsageError
 from rsi.tasks.builtin.stated import bare, posed
-from rsi.tasks.faults import Malformed, one_line, shown
+from rsi.tasks.faults import Malformed, shown
 from rsi.tasks.formats.format import Format, format_of
 from rsi.tasks.json_values import json_values
 from rsi.tasks.task import Invalid, Problem, Task, json_copy
+from rsi.text import one_line
 
 MAX_MB = 64
 

@@ -21,7 +21,7 @@ def operation_priority(duration, idle_time, waiting_time, work_left, operations_
     operations_left: how many operations the job has left, this one included.
     """
     # rsi:begin operation_priority
-    return operations_left - idle_time
+    return waiting_time - idle_time
     # rsi:end
 
 

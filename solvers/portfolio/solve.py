@@ -18,7 +18,7 @@ def project_priority(value, mean_share, largest_share):
     largest_share: the largest share of any remaining budget that it needs, from 0 to 1.
     """
     # rsi:begin project_priority
-    return value
+    return -mean_share
     # rsi:end
 
 

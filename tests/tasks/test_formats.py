@@ -1,4 +1,5 @@
 import json
+from importlib import import_module
 
 import pytest
 
@@ -166,7 +167,7 @@ def damaged(value):
 @pytest.mark.parametrize("name", TINY)
 def test_json_that_is_read_can_be_graded(name, read):
     task, instance = task_named(name), tiny_instance(name, 1)
-    baseline = task.generate.__globals__["baseline"]
+    baseline = import_module(task.grade.__module__).baseline
     texts = [json.dumps(instance | {f: bad}) for f in instance for bad in damaged(instance[f])]
     accepted = [found[0] for text in texts if (found := attempt(read, task, text))]
     assert 0 < len(accepted) < len(texts) / 2

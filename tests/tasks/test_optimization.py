@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import combinations, permutations, product
@@ -11,8 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rsi.tasks.builtin.registry import MAIN, OPTIMIZATION, task_named
-from rsi.tasks.suite import load_suite
+from rsi.tasks.builtin.registry import MAIN, OPTIMIZATION, task_named, tasks_of
 from rsi.tasks.task import Invalid, Problem
 from tests.tasks.support import junk
 from tests.tasks.tiny import TINY, tiny_instance
@@ -169,12 +169,12 @@ def case(request):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_grader_agrees_with_brute_force(case, seed):
-    instance, best_answers = tiny_instance(case.name, seed), {}
+    instance, answer_costing = tiny_instance(case.name, seed), {}
     for answer, feasible, value in case.every_answer(instance):
         assert case.objective(instance, answer) == (value if feasible else None)
         if feasible:
-            best_answers[case.sign * value] = answer
-    scores = [case.task.grade(instance, best_answers[cost]) for cost in sorted(best_answers)]
+            answer_costing[case.sign * value] = answer
+    scores = [case.task.grade(instance, answer_costing[cost]) for cost in sorted(answer_costing)]
     assert scores == sorted(scores, reverse=True)
     assert scores[0] >= 1
     assert scores[0] == 1 or case.name not in SOLVED_EXACTLY
@@ -220,16 +220,21 @@ def test_one_slip_makes_a_valid_answer_invalid(case):
     assert not case.task.mark(problem, answer).invalid
 
 
-def test_the_main_tasks_are_hidden_entirely(tmp_path):
-    suite = load_suite("optimization", tmp_path)
-    assert [len(suite.names(name)) for name in ("hidden", "practice", "older")] == [12, 3, 3]
-    assert suite.names("hidden") == list(MAIN)
-    seen = str([suite.tasks[name].draw(0) for name in suite.names("practice")])
-    assert not [name for name in (*MAIN, *OPTIMIZATION["older"]) if name in seen]
+def test_the_main_tasks_are_hidden_entirely():
+    tasks = tasks_of("optimization")
+    assert Counter(task.sets for task in tasks) == {
+        ("hidden",): 12,
+        ("practice",): 3,
+        ("older",): 3,
+    }
+    assert tuple(task.name for task in tasks if "hidden" in task.sets) == MAIN
+    seen = str([task.draw(0) for task in tasks if "practice" in task.sets])
+    assert not [name for name in MAIN if name in seen]
 
 
-def test_one_solver_for_the_whole_suite_is_told_each_statement(tmp_path):
-    alone, among = task_named("tour"), load_suite("optimization", tmp_path).tasks["tour"]
+def test_one_solver_for_the_whole_suite_is_told_each_statement():
+    alone = task_named("tour")
+    [among] = [task for task in tasks_of("optimization") if task.name == "tour"]
     instance = alone.draw(3).instance
     assert among.draw(3).instance == {"statement": alone.statement, "instance": instance}
     assert among.mark(among.draw(3), Case("tour").module.reference(instance)).score == 1
@@ -237,8 +242,8 @@ def test_one_solver_for_the_whole_suite_is_told_each_statement(tmp_path):
 
 def test_loading_one_suite_imports_no_other_task():
     script = (
-        "import sys; from rsi.tasks.suite import load_suite;"
-        "load_suite('job-shop', None); print(*sys.modules)"
+        "import sys, rsi.tasks.files, rsi.tasks.suite, rsi.tasks.templates;"
+        "rsi.tasks.builtin.registry.tasks_of('job-shop'); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     names = [name for names in OPTIMIZATION.values() for name in names]

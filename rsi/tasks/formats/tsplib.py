@@ -77,7 +77,7 @@ class Tsplib:
         return metric
 
     def coordinates(self) -> list[list[float]]:
-        size = self._dimension(MAX_CITIES)
+        size = self.dimension(MAX_CITIES)
         numbers = self.section("NODE_COORD_SECTION")
         if len(numbers) != 3 * size or numbers[::3] != list(range(1, size + 1)):
             raise Malformed(
@@ -87,7 +87,7 @@ class Tsplib:
 
     def matrix(self) -> list[list[float]]:
         """With 0 on the diagonal, where files put fillers."""
-        size = self._dimension(MAX_IN_MATRIX)
+        size = self.dimension(MAX_IN_MATRIX)
         if (metric := self.metric()) == "EXPLICIT":
             matrix = self._listed(size)
         else:
@@ -119,7 +119,7 @@ class Tsplib:
                     matrix[column][row] = matrix[row][column]
         return matrix
 
-    def _dimension(self, most: int) -> int:
+    def dimension(self, most: int) -> int:
         value = self._specified("DIMENSION")
         if not re.fullmatch("[0-9]{1,18}", value) or not int(value):
             raise Malformed(f"DIMENSION is {shown(value)}; give the number of nodes")
@@ -180,6 +180,8 @@ def _open(file: Tsplib, number: int, keyword: str, value: str) -> list[float] | 
     if keyword in file.specifications or keyword in file.sections:
         raise Malformed(f"line {number} repeats {keyword}; keep one")
     if keyword in SECTIONS:
+        if "DIMENSION" in file.specifications:  # refuse a huge file before reading its numbers
+            file.dimension(MAX_IN_MATRIX if keyword == "EDGE_WEIGHT_SECTION" else MAX_CITIES)
         return file.sections.setdefault(keyword, [])
     if keyword in SPECIFICATIONS:
         file.specifications[keyword] = value

@@ -12,10 +12,11 @@ from vrplib.parse.parse_utils import text2lines
 from vrplib.parse.parse_vrplib import group_specifications_and_sections, parse_specification
 
 from rsi.tasks.builtin.van_dispatch import Instance, objective, rounded_distances
-from rsi.tasks.faults import Malformed, one_line, shown
+from rsi.tasks.faults import Malformed, shown
 from rsi.tasks.formats.fields import LARGEST, Amount, Point, whole
 from rsi.tasks.formats.format import Format
 from rsi.tasks.json_values import Form, filled
+from rsi.text import one_line
 
 MAX_CUSTOMERS = 2_000
 
