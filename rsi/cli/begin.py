@@ -1,12 +1,14 @@
 """Getting started: demo, init and check."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from rsi.cli.common import AsJson, locate, say, say_json, working, workspace_of
-from rsi.errors import RsiError, UsageError
+from rsi.errors import RsiError
 
 app = typer.Typer()
 
@@ -32,40 +34,70 @@ def demo(
     run_demo(context.obj / folder if folder else free_folder(context.obj), model)
 
 
-@app.command()
+class _ListsTemplates(TyperCommand):
+    """The registry is loaded only when this command's help is shown."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from rsi.tasks.templates import TEMPLATES
+
+        with formatter.section("Templates"):
+            formatter.write_text(", ".join(TEMPLATES))
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+Text = str | None
+Place = Path | None
+Places = list[Path] | None
+
+
+@app.command(cls=_ListsTemplates)
 def init(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     template: Annotated[
-        str | None, typer.Option(metavar="NAME", help="van-dispatch (the default) or bin-packing.")
+        Text, _option("NAME", "One of those below; van-dispatch by default.")
     ] = None,
-    solver: Annotated[Path | None, typer.Option(help="Your solver: a file or a folder.")] = None,
-    tasks: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your tasks.py, or a built-in suite's name.")
-    ] = None,
-    entry: Annotated[
-        str | None, typer.Option(metavar="FILE:FUNCTION", help="The function that solves.")
-    ] = None,
-    command: Annotated[str | None, typer.Option(help="The program that solves.")] = None,
+    solver: Annotated[Place, _option("PATH", "What to improve: code, a folder, a prompt.")] = None,
+    entry: Annotated[Text, _option("FILE:FUNCTION", "The function that solves.")] = None,
+    command: Annotated[Text, _option("LINE", "The program that solves or measures.")] = None,
+    build: Annotated[Text, _option("LINE", "What compiles the solver.")] = None,
+    tasks: Annotated[Place, _option("FILE", "Your tasks.py, or a built-in suite's name.")] = None,
+    maximize: Annotated[Text, _option("NAME", "A metric that --command prints, to raise.")] = None,
+    minimize: Annotated[Text, _option("NAME", "A metric that --command prints, to lower.")] = None,
+    failure_score: Annotated[float | None, _option("NUMBER", "The score of a crash.")] = None,
+    evaluator: Annotated[Places, _option("PATH", "Fixed files that it needs. Repeatable.")] = None,
+    extract: Annotated[Text, _option("REGEX", "Finds the metric, or the graded part.")] = None,
+    data: Annotated[Place, _option("FILE", "Examples, as CSV or JSON Lines.")] = None,
+    input: Annotated[list[str] | None, _option("COLUMN", "For the solver. Repeatable.")] = None,
+    expected: Annotated[Text, _option("COLUMN", "The right answer.")] = None,
+    grading: Annotated[Text, _option("RULE", "exact (default), numeric, regex or FILE.py.")] = None,
+    openevolve: Annotated[Place, _option("DIR", "An OpenEvolve project's folder.")] = None,
+    statement: Annotated[Text, _option("TEXT", "What the proposer should know.")] = None,
+    model: Annotated[Text, _option("NAME", "The model that the solver calls, or local.")] = None,
+    base_url: Annotated[Text, _option("URL", "That model's OpenAI-compatible server.")] = None,
+    python: Annotated[Place, _option("PATH", "The solver's own interpreter.")] = None,
+    read: Annotated[Places, _option("PATH", "More that a run may read. Repeatable.")] = None,
+    device: Annotated[Places, _option("PATH", "A device that it may use. Repeatable.")] = None,
+    timeout: Annotated[float | None, _option("SECONDS", "How long a run may take.")] = None,
 ) -> None:
     """Make a workspace, with its solver tagged v0.
 
+    \b
     Example: rsi init packing --solver pack.py --tasks tasks.py
+      rsi init triage --solver prompt.md --data tickets.csv
+      rsi init tuning --solver train.py --command 'python train.py' --maximize auc
+      rsi init circles --openevolve circle_packing
     """
+    given = {name: value for name, value in locals().items() if name not in ("context", "folder")}
+    from rsi.cli.init import Options, start_of
     from rsi.loop.create import create
-    from rsi.loop.start import from_own, from_template
 
-    with working():
-        if not (solver or tasks or entry or command):
-            start = from_template(template or "van-dispatch")
-        elif solver and tasks and not template:
-            found = locate(context, tasks)
-            suite = str(found if found.exists() else tasks)
-            start = from_own(locate(context, solver), suite, entry, command)
-        else:
-            raise UsageError("give either --template, or both --solver and --tasks")
-        create(context.obj / folder, start)
     where = context.obj / folder
+    with working():
+        create(where, start_of(Options(**given), context.obj, partial(locate, context)))
     say(f"Made {where}, with its solver tagged v0. Next: `rsi -C {where} check`, then `run`.")
 
 

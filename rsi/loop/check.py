@@ -1,21 +1,24 @@
 """`rsi check`: try every part once, and say what a round will cost and can detect."""
 
-import secrets
+import math
+import random
+import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
 
 from rsi.loop.allowance import Allowance
 from rsi.loop.control import Control, event_when
 from rsi.loop.money import Purse
 from rsi.loop.pools import as_reading
+from rsi.loop.probes import Finding, probe_generator, probe_grader, probe_headroom
 from rsi.loop.rules import write_rules
 from rsi.loop.scorer import Scorer, Tab, open_scorer
 from rsi.loop.setup import Setup
 from rsi.loop.turn import writing
+from rsi.loop.wear import wear
 from rsi.propose.connect import probe
+from rsi.propose.regions import is_editable, regions_of
 from rsi.stats.budget import split_budget
 from rsi.stats.plan import Job
 from rsi.stats.pool import Readings
@@ -24,15 +27,15 @@ from rsi.store.flags import Flags
 from rsi.store.ledger import Ledger
 from rsi.store.runs import Purpose, StoredRun
 from rsi.store.workspace import Workspace
-from rsi.tasks.task import SETS
+from rsi.tasks.suite import Suite
+from rsi.tasks.task import PARTS, SEED_LIMIT, SETS
 from rsi.text import counted, one_line, signed
+from rsi.trees.tree import File, Tree
 
-
-@dataclass(frozen=True)
-class Finding:
-    part: str
-    state: Literal["ok", "warning", "fault"]
-    detail: str
+SAMPLE_S = 30
+"""After this long, the sample of runs grows no further."""
+FEWEST_RUNS = 3
+_MANY_TASKS = 6
 
 
 def check(workspace: Workspace, control: Control) -> Iterator[Finding]:
@@ -40,52 +43,136 @@ def check(workspace: Workspace, control: Control) -> Iterator[Finding]:
     with writing(workspace, control) as ledger:
         setup, flags = Setup.load(workspace), Flags(workspace).checked()
         write_rules(setup, flags)
+        incumbent = ledger.generations.incumbent()
+        tree, rule = ledger.trees.load(incumbent.tree), setup.rule(flags)
         yield Finding("settings", "ok", f"flags on: {', '.join(flags)}" if flags else "rsi.toml")
-        sizes = ", ".join(f"{len(setup.suite.names(name))} {name}" for name in SETS)
+        yield _kind(setup)
+        yield _editable(setup, tree)
         with open_scorer(setup, ledger, lambda: control.interrupted, Tab()) as scorer:
             yield Finding("confinement", "ok", "passed its self-test")
-            runs = _sample(setup, ledger, scorer, setup.rule(flags))
-            yield from _seedless_generators(setup) or [Finding("tasks", "ok", sizes)]
-        yield _solver(ledger, runs)
+            yield from _tasks(setup, ledger)
+            runs = _sample(setup, scorer, tree, rule)
+            yield _solver(setup.suite, incumbent.tag, runs)
+            yield from _grading(setup, scorer, tree, runs)
         yield try_proposer(setup, ledger, control)
-        yield from _forecast(setup, runs, scorer.workers, setup.rule(flags))
+        yield from _forecast(setup, runs, scorer.workers, rule)
 
 
-def _sample(setup: Setup, ledger: Ledger, scorer: Scorer, rule: Rule) -> list[StoredRun]:
-    """A reading's worth of runs on every task, on instances that no gate will use."""
-    tree = ledger.trees.load(ledger.generations.incumbent().tree)
-    per_task = rule.reading_per_task(len(setup.suite.names("hidden")))
-    tasks = list(setup.suite.tasks) * per_task
-    return scorer.run(Purpose.CHECK, [Job(tree, task, secrets.randbits(31)) for task in tasks])
+def _kind(setup: Setup) -> Finding:
+    if not setup.suite.harness:
+        return Finding("workspace", "ok", "graded apart: the solver cannot reach its grader")
+    return Finding(
+        "workspace",
+        "ok",
+        "shared process: the solver runs with its evaluator, away from keys, the ledger and the "
+        "hidden seed. It cannot edit the evaluator but could fool it, so read what is kept",
+    )
 
 
-def _seedless_generators(setup: Setup) -> list[Finding]:
-    findings = []
-    for name, task in setup.suite.tasks.items():
-        first = task.draw(1)
-        if first != task.draw(1):
-            detail = f"{name} gives other instances for the same seed; draw only from the seed"
-            findings.append(Finding("tasks", "fault", detail))
-        elif all(task.draw(seed) == first for seed in range(2, 12)):
-            detail = f"{name} ignores its seed, so its hidden instance is the one practised on"
-            findings.append(Finding("tasks", "warning", detail))
-    return findings
+def _editable(setup: Setup, tree: Tree) -> Finding:
+    patterns = setup.settings.solver.editable
+    if regions := regions_of(tree, patterns):
+        where = ", ".join(dict.fromkeys(region.path for region in regions))
+        return Finding("editable", "ok", f"{counted(len(regions), 'marked region')} in {where}")
+    if not (paths := [path for path in tree if is_editable(path, patterns)]):
+        return Finding("editable", "warning", "[solver] editable matches none of its files")
+    return Finding("editable", "ok", _listed(paths))
 
 
-def _solver(ledger: Ledger, runs: list[StoredRun]) -> Finding:
-    tag = ledger.generations.incumbent().tag
+def _tasks(setup: Setup, ledger: Ledger) -> Iterator[Finding]:
+    suite = setup.suite
+    found = [finding for task in suite.tasks.values() for finding in probe_generator(task)]
+    found += [Finding("tasks", "warning", doubt) for doubt in suite.doubts]
+    if setup.settings.tasks.metric and "{seed}" not in " ".join(setup.launch.command or ()):
+        detail = (
+            "the command has no {seed}, so hidden runs repeat the test that is practised on, "
+            "and a gain may hold on that test alone"
+        )
+        found.append(Finding("tasks", "warning", detail))
+    yield Finding("tasks", "ok", _contents(suite))
+    yield from found
+    for each in wear(suite, ledger):
+        yield Finding("hidden set", "warning" if each.worn else "ok", str(each))
+
+
+def _contents(suite: Suite) -> str:
+    if suite.harness:
+        return f"{', '.join(suite.tasks)}, with {counted(len(suite.harness.files), 'fixed file')}"
+    if len(suite.sizes("hidden")) == len(suite.tasks):
+        sizes = ", ".join(f"{sum(suite.sizes(part).values()):,} {part}" for part in PARTS)
+        said = f"{sizes} instances"
+    else:
+        said = ", ".join(f"{len(suite.names(name))} {name}" for name in SETS)
+    return f"{said}; they read {_listed([f.name for f in suite.data])}" if suite.data else said
+
+
+def _listed(names: list[str], most: int = 4) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def _sample(setup: Setup, scorer: Scorer, tree: Tree, rule: Rule) -> list[StoredRun]:
+    """Up to a reading's worth of runs on every task, on instances that no gate will use."""
+    suite, began = setup.suite, time.monotonic()
+    sizes, tasks = suite.sizes("practice"), list(suite.tasks)
+    paid = setup.settings.solver.model and len(tasks) >= _MANY_TASKS
+    most = 1 if paid else rule.reading_per_task(len(suite.names("hidden")))
+    seeds = {
+        task: random.SystemRandom().sample(range(size), min(most, size))
+        for task in tasks
+        for size in [sizes.get(task, SEED_LIMIT)]
+    }
+    step = math.ceil(max(FEWEST_RUNS, scorer.workers) / len(tasks))
+    runs: list[StoredRun] = []
+    for first in range(0, most, step):
+        jobs = [Job(tree, task, seed) for task in tasks for seed in seeds[task][first:][:step]]
+        runs += scorer.run(Purpose.CHECK, jobs)
+        if time.monotonic() - began > SAMPLE_S:
+            break
+    return runs
+
+
+def _solver(suite: Suite, tag: str, runs: list[StoredRun]) -> Finding:
     if failures := Counter(run.error for run in runs if run.failed):
         return Finding(
             "solver",
             "fault" if failures.total() == len(runs) else "warning",
             f"{tag} failed {failures.total()} of {counted(len(runs), 'run')}: "
-            + one_line(failures.most_common(1)[0][0], 400),
+            + one_line(failures.most_common(1)[0][0], 600),
         )
-    score, cpu_s = fmean(run.score for run in runs), fmean(run.cpu_s for run in runs)
-    detail = (
-        f"{tag} scores {score:.3f} over {counted(len(runs), 'run')}, at {cpu_s:.3g} s of CPU each"
-    )
+    score = fmean(run.score for run in runs)
+    lower = all(task.direction == "min" for task in suite.tasks.values())
+    said = f"{-score:.4g} (lower is better, so logs show it negated)" if lower else f"{score:.3f}"
+    cost = fmean(run.cost for run in runs)
+    each = f"{cost:.3g} s of CPU" if runs[0].usd is None else f"${cost:.3g}"
+    detail = f"{tag} scores {said} over {counted(len(runs), 'run')}, at {each} each"
     return Finding("solver", "ok", detail)
+
+
+def _grading(setup: Setup, scorer: Scorer, tree: Tree, runs: list[StoredRun]) -> Iterator[Finding]:
+    shared = setup.suite.harness is not None
+    for name, task in setup.suite.tasks.items():
+        own = [run for run in runs if run.task == name]
+        yield from probe_headroom(task, own, shared=shared)
+        yield from _with_no_solver(setup, scorer, tree, own) if shared else probe_grader(task, own)
+
+
+def _with_no_solver(
+    setup: Setup, scorer: Scorer, tree: Tree, runs: list[StoredRun]
+) -> Iterator[Finding]:
+    """The junk that an evaluator can be given is a solver whose files are empty."""
+    if not (valid := [run for run in runs if not run.failed]):
+        return
+    editable = [path for path in tree if is_editable(path, setup.settings.solver.editable)]
+    emptied = tree.changed({path: File(b"", tree[path].executable) for path in editable})
+    [run] = scorer.run(Purpose.CHECK, [Job(emptied, valid[0].task, valid[0].seed)])
+    task = setup.suite.tasks[run.task]
+    if run.score >= min(each.score for each in valid) and run.score > task.sign * task.failure:
+        detail = (
+            f"with the solver's files emptied, {task.name} is still {task.sign * run.score:g}; "
+            "have the evaluator use them by a relative path, and check their results"
+        )
+        yield Finding("grader", "warning", detail)
 
 
 def try_proposer(setup: Setup, ledger: Ledger, control: Control) -> Finding:
@@ -98,21 +185,28 @@ def _forecast(setup: Setup, runs: list[StoredRun], workers: int, rule: Rule) -> 
     budget, hidden = setup.settings.budget, setup.suite.names("hidden")
     allowance = Allowance(budget)
     allowance.charge_stored(runs, workers)
-    affordable = min(budget.runs_per_round, allowance.runs + allowance.runs_left())
+    affordable = allowance.capacity()
     minutes = affordable * fmean(run.wall_s for run in runs) / workers / 60
     yield Finding(
         "round",
         "ok",
         f"up to {counted(affordable, 'run')} ({minutes:.2g} min of scoring), "
-        f"{budget.minutes_per_round:g} min in all and {_money(setup)}",
+        f"{budget.minutes_per_round:g} min in all and {_money(setup, runs)}",
     )
     split = split_budget(affordable, rule, len(hidden), len(setup.suite.names("older")))
     if split.practice <= 0 or split.gate <= 0:
-        limit = "runs_per_round" if affordable == budget.runs_per_round else "minutes_per_round"
-        yield Finding("gate", "fault", f"that is too little to detect anything; raise {limit}")
+        detail = f"that is too little to detect anything; raise [budget] {allowance.tightest()}"
+        yield Finding("gate", "fault", detail)
         return
-    pool = Readings(None, hidden, [as_reading([run for run in runs if run.task in hidden])])
-    found = resolution(pool, rule, budget=split.gate)
+    sample = [run for run in runs if run.task in hidden]
+    if len(sample) == len(hidden):
+        detail = "one run a task shows no noise; the first round will say what it can detect"
+        yield Finding("gate", "ok", detail)
+        return
+    found = resolution(Readings(None, hidden, [as_reading(sample)]), rule, budget=split.gate)
+    if len({(run.task, run.score) for run in sample}) == len(hidden):
+        yield Finding("gate", "ok", "these runs show no noise, so it may detect any gain")
+        return
     second = f" ({signed(found.second_mde)} at the second look)" if found.second_mde else ""
     yield Finding(
         "gate",
@@ -122,10 +216,9 @@ def _forecast(setup: Setup, runs: list[StoredRun], workers: int, rule: Rule) -> 
     )
 
 
-def _money(setup: Setup) -> str:
-    proposer = setup.settings.proposer
-    if proposer.kind == "local":
-        return "no money"
+def _money(setup: Setup, runs: list[StoredRun]) -> str:
+    proposer, cap = setup.settings.proposer, f"${setup.settings.budget.usd_per_round:g}"
     if proposer.kind == "command" and not proposer.usd_per_call:
-        return "whatever the command spends (set [proposer] usd_per_call to cap it)"
-    return f"${setup.settings.budget.usd_per_round:g}"
+        spent = "whatever the command spends (set [proposer] usd_per_call to cap it)"
+        return f"{cap}, besides {spent}" if any(run.usd for run in runs) else spent
+    return cap if proposer.kind != "local" or any(run.usd for run in runs) else "no money"

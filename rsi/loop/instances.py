@@ -18,7 +18,11 @@ class Instances:
         self._secret = setup.workspace.hidden_seed.read_bytes()
         self.draw = lru_cache(_REMEMBERED)(self._draw)
 
-    def _draw(self, task: str, number: int, hidden: bool) -> Problem:
+    def _draw(self, task: str, number: int, hidden: bool, sealed: bool = False) -> Problem:
+        """`sealed` matters only to a finite task: any other has new instances for every use."""
+        if parts := self._tasks[task].seeds:
+            seeds = parts["sealed" if sealed else "hidden" if hidden else "practice"]
+            return self._tasks[task].draw(seeds[number % len(seeds)])
         digest = hmac.digest(self._secret, f"{hidden} {number} {task}".encode(), "sha256")
         # Each set has half of the seeds, so that no hidden instance is ever practised on.
         return self._tasks[task].draw(int.from_bytes(digest) % _HALF + _HALF * hidden)

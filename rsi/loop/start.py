@@ -1,74 +1,136 @@
 """What a new workspace starts from: a template, or the user's own solver and tasks."""
 
-import json
 import re
 import shlex
 import stat
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
-from string import Template
+from typing import Any
+
+import tomlkit
 
 from rsi.errors import UsageError
 from rsi.store.revisions import read_folder
 from rsi.tasks.builtin.registry import BUILT_IN
 from rsi.tasks.suite import load_suite
 from rsi.tasks.templates import TEMPLATES
-from rsi.trees.tree import File, Tree
+from rsi.trees.tree import MAX_BYTES, File, Tree
+
+PROMPT_SUFFIXES = (".md", ".txt", ".prompt")
+MODEL_TIMEOUT_S = 120
 
 _DEFINES_SOLVE = re.compile(rb"^(def solve\b|solve\s*=|from .* import .*\bsolve\b)", re.MULTILINE)
 _INTERPRETERS = {".py": "python3", ".sh": "sh", ".js": "node", ".pl": "perl", ".rb": "ruby"}
+_NEEDS_A_SHELL = re.compile(r"[|&;<>$`*\n]|^\s*\w+=")
+_QUOTED = re.compile(r"""'[^']*'|"[^"$`]*["]""")
 
 
 @dataclass(frozen=True)
 class Start:
     solver: Tree
-    settings: str
+    settings: str = field(default_factory=lambda: _bare_settings())
     task_files: Mapping[str, File] = field(default_factory=dict)
     origin: Path | None = None  # the tasks' file, where the user keeps it
+
+    def setting(self, table: str, **keys: object) -> "Start":
+        """With these keys in its settings, less those that are None or empty."""
+        document: Any = tomlkit.parse(self.settings)
+        for key, value in keys.items():
+            if isinstance(value, str) and "\n" in value:
+                document[table][key] = tomlkit.string(value, multiline=True)
+            elif value not in (None, "", []):
+                document[table][key] = value
+        return replace(self, settings=tomlkit.dumps(document))
 
 
 def from_template(name: str) -> Start:
     if name not in TEMPLATES:
         raise UsageError(f"there is no template {name!r}; choose from {', '.join(TEMPLATES)}")
     template = TEMPLATES[name]
-    return Start(template.solver(), _settings(f"entry = {_toml(template.entry)}", template.suite))
+    start = Start(template.solver()).setting("solver", entry=template.entry, timeout_s=10)
+    return start.setting("tasks", suite=template.suite)
 
 
 def from_own(solver: Path, tasks: str, entry: str | None, command: str | None) -> Start:
-    tree = _read_solver(solver)
+    start = from_solver(solver, entry, command)
+    if tasks in BUILT_IN:
+        return start.setting("tasks", suite=tasks)
+    origin = outside(solver, Path(tasks), "give --tasks a Python file that defines TASKS")
+    suite = load_suite(origin.name, origin.parent)
+    copies = copies_of([*suite.sources, *suite.data], "tasks.py")
+    return replace(start.setting("tasks", suite="tasks.py"), task_files=copies, origin=origin)
+
+
+def from_solver(solver: Path, entry: str | None, command: str | None) -> Start:
+    """A solver that answers an instance: a function, a program or a prompt. It has no tasks yet."""
+    tree = read_solver(solver)
     if entry and command:
         raise UsageError("give --entry or --command, not both")
     if entry or command:
-        launch = f"entry = {_toml(entry)}" if entry else f"command = {_toml(_words(command))}"
+        launch = {"entry": entry, "command": words(command, "--command")}
+    elif solver.is_file() and solver.suffix.lower() in PROMPT_SUFFIXES:
+        return _from_prompt(tree[solver.name])
     else:
         launch = _guess_launch(tree)
-    if tasks in BUILT_IN:
-        return Start(tree, _settings(launch, tasks))
-    origin = Path(tasks).resolve()
-    if not origin.is_file():
-        raise UsageError(f"{tasks} is not a file; give --tasks a Python file that defines TASKS")
-    if solver.is_dir() and origin.is_relative_to(solver.resolve()):
-        raise UsageError(f"{tasks} is inside the solver, which could then read it; move it out")
-    suite = load_suite(origin.name, origin.parent)
-    beside = [source for source in suite.sources if source.is_relative_to(origin.parent)]
-    names = {source: str(source.relative_to(origin.parent)) for source in beside}
-    copies = {
-        name: File(path.read_bytes()) for path, name in (names | {origin: "tasks.py"}).items()
-    }
-    return Start(tree, _settings(launch, "tasks.py"), copies, origin)
+    return Start(tree).setting("solver", **launch, timeout_s=10)
 
 
-def _read_solver(path: Path) -> Tree:
+def read_solver(path: Path) -> Tree:
     if path.is_dir():
         return read_folder(path)
     if not path.is_file():
         raise UsageError(f"{path} does not exist; give --solver a file or a folder")
-    return Tree({path.name: File(path.read_bytes(), bool(path.stat().st_mode & stat.S_IXUSR))})
+    return Tree({path.name: read_file(path)})
 
 
-def _guess_launch(tree: Tree) -> str:
+def read_file(path: Path) -> File:
+    status = path.stat()
+    if status.st_size > MAX_BYTES:
+        raise UsageError(f"{path} is over {MAX_BYTES >> 20} MB; open it by its absolute path")
+    return File(path.read_bytes(), bool(status.st_mode & stat.S_IXUSR))
+
+
+def outside(solver: Path, secret: Path, fix: str) -> Path:
+    """The real path of a file that the solver must not hold."""
+    if not secret.is_file():
+        raise UsageError(f"{secret} is not a file; {fix}")
+    if secret.resolve().is_relative_to(solver.resolve()):
+        raise UsageError(f"{secret} is inside the solver, which could then read it; move it out")
+    return secret.resolve()
+
+
+def copies_of(paths: Sequence[Path], name: str) -> dict[str, File]:
+    """The first file under a new name, with those of the others that lie beside it."""
+    origin = paths[0]
+    beside = [path for path in paths if path.is_relative_to(origin.parent)]
+    names = {path: str(path.relative_to(origin.parent)) for path in beside}
+    return {name: read_file(path) for path, name in (names | {origin: name}).items()}
+
+
+def words(command: str | None, option: str) -> list[str]:
+    """A command line as a program and its arguments; one with pipes or the like needs a shell."""
+    try:
+        split = shlex.split(command or "")
+    except ValueError as error:
+        raise UsageError(f"{option} cannot be split into words: {error}") from error
+    plain = not (command and _NEEDS_A_SHELL.search(_QUOTED.sub("", command)))
+    return split if plain else ["sh", "-c", str(command)]
+
+
+def _from_prompt(prompt: File) -> Start:
+    try:
+        prompt.data.decode()
+    except UnicodeDecodeError:
+        raise UsageError("the prompt is not UTF-8 text; save it as UTF-8") from None
+    caller = File(files("rsi.solvers").joinpath("prompt/solve.py").read_bytes())
+    return Start(Tree({"prompt.md": File(prompt.data), "solve.py": caller})).setting(
+        "solver", editable=["prompt.md"], timeout_s=MODEL_TIMEOUT_S, model={"kind": "local"}
+    )
+
+
+def _guess_launch(tree: Tree) -> dict[str, Any]:
     """A function named `solve`, or else a program; where several could be, the one named so."""
     entries = [p for p in tree if p.endswith(".py") and _DEFINES_SOLVE.search(tree[p].data)]
     programs = [p for p in tree if tree[p].executable or Path(p).suffix in _INTERPRETERS]
@@ -76,28 +138,15 @@ def _guess_launch(tree: Tree) -> str:
     named = [path for path in paths if path.partition(".")[0] in ("solve", "solver", "main")]
     match named[:1] or paths:
         case [path] if entries:
-            return f"entry = {_toml(f'{path}:solve')}"
+            return {"entry": f"{path}:solve"}
         case [path] if tree[path].executable:
-            return f"command = {_toml([f'./{path}'])}"
+            return {"command": [f"./{path}"]}
         case [path]:
-            return f"command = {_toml([_INTERPRETERS[Path(path).suffix], path])}"
+            return {"command": [_INTERPRETERS[Path(path).suffix], path]}
     raise UsageError(
         "cannot tell how to start the solver; add --entry FILE.py:FUNCTION or --command 'PROGRAM'"
     )
 
 
-def _words(command: str | None) -> list[str]:
-    try:
-        return shlex.split(command or "")
-    except ValueError as error:
-        raise UsageError(f"--command cannot be split into words: {error}") from error
-
-
-def _settings(launch: str, suite: str) -> str:
-    text = files("rsi.loop").joinpath("rsi.toml.in").read_text(encoding="utf-8")
-    return Template(text).substitute(launch=launch, suite=_toml(suite))
-
-
-def _toml(value: str | list[str]) -> str:
-    """Strings and lists of them are written alike in JSON and TOML."""
-    return json.dumps(value, ensure_ascii=False)
+def _bare_settings() -> str:
+    return files("rsi.loop").joinpath("rsi.toml.in").read_text(encoding="utf-8")

@@ -3,21 +3,25 @@
 import reprlib
 import sysconfig
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from rsi.errors import RsiError
-
-LONGEST_LINE = 300
+from rsi.errors import RsiError, UsageError
+from rsi.settings.secrets import without_secrets
+from rsi.text import one_line
 
 
 class Malformed(Exception):
     """A file's content cannot be read rightly. The message gives the cause and the fix."""
 
 
-def one_line(text: str) -> str:
-    line = "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
-    return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 3] + "..."
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Malformed as fault:
+        raise UsageError(f"{path}: {fault}") from None
 
 
 def shown(value: object) -> str:
@@ -35,7 +39,7 @@ def crash_report(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not _is_library(frame.filename)]
     where = f" ({_place(own[-1].filename, own[-1].lineno)})" if own else ""
-    return one_line(what).removesuffix(":") + where
+    return one_line(without_secrets(what), 300).removesuffix(":") + where
 
 
 def defined_at(function: Callable[..., object]) -> str:

@@ -3,11 +3,13 @@
 import json
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
-from rsi.tasks.faults import Malformed, one_line, shown
+from rsi.tasks.faults import Malformed, shown
+from rsi.text import one_line
 
 _NEXT_TOKEN = re.compile(r"\S")
 
@@ -35,6 +37,24 @@ def filled(form: type[F], fields: object) -> F:
                 f"use the fields {', '.join(form.model_fields)}"
             ) from None
         raise Malformed(f"{field} is {shown(first['input'])}; {first['msg'].lower()}") from None
+
+
+def read_text(path: Path, most_mb: int) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            large = path.stat().st_size > most_mb << 20
+            text = "" if large else file.read((most_mb << 20) + 1)  # a pipe has no size
+    except OSError as error:
+        raise Malformed(f"{error.strerror}; give the path of a readable file") from None
+    except UnicodeDecodeError:
+        raise Malformed("it is not UTF-8 text; unpack it, or save it as UTF-8") from None
+    if large or len(text) > most_mb << 20:
+        raise Malformed(f"it is over {most_mb} MB; split it")
+    if "\0" in text:
+        raise Malformed("it holds binary data; unpack it, or save it as UTF-8")
+    if not text.strip():
+        raise Malformed("it is empty; give the file that holds the data")
+    return text
 
 
 def json_values(text: str) -> list[JsonValue]:

@@ -1,19 +1,28 @@
-"""The tasks of one workspace: built in, or from the user's own file."""
+"""The tasks of one workspace: built in, from the user's own file, or made by an adapter."""
 
 import ast
 import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rsi.errors import UsageError
+from rsi.settings.tasks import GRADINGS, TaskSettings
+from rsi.tasks.adapters.dataset import dataset_task
+from rsi.tasks.adapters.examples import read_examples
+from rsi.tasks.adapters.harness import Harness, evaluator_files, overlaid
+from rsi.tasks.adapters.metric import metric_task
+from rsi.tasks.adapters.openevolve import openevolve_harness, openevolve_task
 from rsi.tasks.builtin import grading
 from rsi.tasks.builtin.registry import BUILT_IN, tasks_of
-from rsi.tasks.faults import crash_report, shown
-from rsi.tasks.task import SetName, Task
-from rsi.tasks.user_code import local_sources, run_afresh
+from rsi.tasks.data_files import digest, matching
+from rsi.tasks.faults import blaming, shown
+from rsi.tasks.task import Part, SetName, Task
+from rsi.tasks.user_code import load_code
+from rsi.text import counted
+from rsi.trees.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -21,38 +30,102 @@ class Suite:
     tasks: Mapping[str, Task]
     fingerprint: str
     """Scores are comparable only while this stays the same."""
-    path: Path | None = None
     sources: tuple[Path, ...] = ()
-    """The user's file and the local modules that it imports."""
+    """The user's file, the local modules that it imports, and any data set. They are private."""
+    data: tuple[Path, ...] = ()
+    """The files that the user's code reads."""
+    harness: Harness | None = None
+    doubts: tuple[str, ...] = ()
+    """What the user should look into."""
 
     def names(self, set_name: SetName) -> list[str]:
         return [name for name, task in self.tasks.items() if set_name in task.sets]
 
+    def sizes(self, part: Part) -> dict[str, int]:
+        """How many instances each finite task has in this part."""
+        return {name: len(task.seeds[part]) for name, task in self.tasks.items() if task.seeds}
 
-def load_suite(name: str, workspace: Path) -> Suite:
-    """`name` is a built-in suite's, or the path of a Python file from the workspace."""
-    if name in BUILT_IN:
-        return _suite(tasks_of(name))
-    if not name.endswith(".py"):
+    @property
+    def launch(self) -> Mapping[str, object]:
+        """The keys of [solver] that the tasks set."""
+        return self.harness.launch if self.harness else {}
+
+    def staged(self, solver: Tree) -> Tree:
+        """The files that a run gets."""
+        return overlaid(solver, self.harness.files) if self.harness else solver
+
+
+def load_suite(settings: TaskSettings | str, workspace: Path) -> Suite:
+    """A string is a built-in suite's name, or the path of a Python file from the workspace."""
+    if isinstance(settings, str):
+        settings = TaskSettings(suite=settings)
+    if settings.data:
+        return _of_data(settings, workspace, workspace / settings.data)
+    if settings.metric or settings.openevolve:
+        return _with_harness(settings, evaluator_files(workspace))
+    if settings.suite in BUILT_IN:
+        return _suite(tasks_of(settings.suite))
+    if not settings.suite.endswith(".py"):
         raise UsageError(
-            f"there is no suite {name!r}; set [tasks] suite to a .py file "
+            f"there is no suite {settings.suite!r}; set [tasks] suite to a .py file "
             f"or one of {', '.join(BUILT_IN)}"
         )
-    path = (workspace / name).resolve()
-    if not path.is_file():
-        raise UsageError(f"{path} is not a file; create it, or correct [tasks] suite")
-    try:
-        listed = vars(run_afresh(path)).get("TASKS")
-        sources = sorted(local_sources(path))
-    except (Exception, SystemExit) as error:
-        raise UsageError(f"{name} cannot be loaded: {crash_report(error)}") from error
-    _refuse_solver_code(name, sources, workspace)
-    return _suite(_checked(name, listed), path, sources)
+    code = load_code(settings.suite, workspace, "suite")
+    data = code.data if settings.files is None else _named(settings, workspace)
+    return _suite(_checked(settings.suite, code.defined.get("TASKS")), code.sources, data)
 
 
-def _suite(tasks: Sequence[Task], path: Path | None = None, sources: Sequence[Path] = ()) -> Suite:
-    fingerprint = _fingerprint(tasks, {*sources, *_built_in_sources(tasks)})
-    return Suite({task.name: task for task in tasks}, fingerprint, path, tuple(sources))
+def _of_data(settings: TaskSettings, workspace: Path, path: Path) -> Suite:
+    own, sources, data = None, list[Path](), list[Path]()
+    if settings.grading not in GRADINGS:
+        code = load_code(settings.grading, workspace, "grading")
+        if not callable(own := code.defined.get("grade")):
+            raise UsageError(f"{settings.grading} must define grade(example, answer, expected)")
+        sources, data = code.sources, [file for file in code.data if file != path.resolve()]
+    with blaming(path):
+        examples = read_examples(path, settings.inputs, settings.expected)
+        task = dataset_task(settings, examples, own)
+    rules = settings.model_dump(include={"grading", "extract", "tolerance"})
+    suite = _suite([task], sources, data, [examples.digest(), rules])
+    doubts = [
+        f"{path.name} gives different answers to {counted(len(examples.conflicts), 'input')}, "
+        f"first in {examples.unit}s {one} and {other}; the commonest answer is used"
+        for one, other in examples.conflicts[:1]
+    ]
+    return replace(suite, sources=(*sources, path.resolve()), doubts=tuple(doubts))
+
+
+def _with_harness(settings: TaskSettings, files: Tree) -> Suite:
+    if settings.metric:
+        task, harness = metric_task(settings), Harness(files, {"answer": "output"})
+    else:
+        task, harness = openevolve_task(settings), openevolve_harness(settings, files)
+    facts = [harness.files.id, settings.model_dump(mode="json", exclude_defaults=True)]
+    return replace(_suite([task], facts=facts), harness=harness)
+
+
+def _suite(
+    tasks: Sequence[Task],
+    sources: Sequence[Path] = (),
+    data: Sequence[Path] = (),
+    facts: Sequence[object] = (),
+) -> Suite:
+    facts = [*facts, *sorted((file.name, digest(file)) for file in data)]
+    fingerprint = _fingerprint(tasks, {*sources, *_built_in_sources(tasks)}, facts)
+    return Suite({task.name: task for task in tasks}, fingerprint, tuple(sources), tuple(data))
+
+
+def _named(settings: TaskSettings, workspace: Path) -> list[Path]:
+    found: set[Path] = set()
+    for pattern in settings.files or ():
+        try:
+            files = set(matching(workspace, pattern))
+        except (ValueError, IndexError):
+            files = set()
+        if not files:
+            raise UsageError(f"[tasks] files: no file matches {pattern!r}; correct or remove it")
+        found |= files
+    return sorted(found)
 
 
 def _checked(file: str, tasks: object) -> Sequence[Task]:
@@ -71,16 +144,6 @@ def _checked(file: str, tasks: object) -> Sequence[Task]:
     return tasks
 
 
-def _refuse_solver_code(file: str, sources: Iterable[Path], workspace: Path) -> None:
-    solver = (workspace / "solver").resolve()
-    for source in sources:
-        if source.resolve().is_relative_to(solver):
-            raise UsageError(
-                f"{file} uses {source.name} from solver/, so a proposal could rewrite its own "
-                "grader; keep a copy of that code outside solver/"
-            )
-
-
 def _built_in_sources(tasks: Sequence[Task]) -> set[Path]:
     """A user's tasks may borrow a built-in generator or grader, too."""
     functions = [function for task in tasks for function in (task.generate, task.grade)]
@@ -89,8 +152,8 @@ def _built_in_sources(tasks: Sequence[Task]) -> set[Path]:
     return ours | {Path(grading.__file__)} if ours else ours
 
 
-def _fingerprint(tasks: Sequence[Task], sources: Iterable[Path]) -> str:
+def _fingerprint(tasks: Sequence[Task], sources: Iterable[Path], facts: Sequence[object]) -> str:
     """Of what the code says, whatever its comments, its layout or the folder that it is in."""
     declared = [(t.name, t.statement, t.direction, t.failure, t.sets) for t in tasks]
     code = sorted((file.name, ast.unparse(ast.parse(file.read_bytes()))) for file in sources)
-    return hashlib.sha256(json.dumps([declared, code]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([declared, code, facts]).encode()).hexdigest()

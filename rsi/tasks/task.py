@@ -3,7 +3,7 @@
 import json
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -12,11 +12,17 @@ from typing import Any, Literal, get_args
 from pydantic import JsonValue
 
 from rsi.errors import TaskError, UsageError
-from rsi.tasks.faults import crash_report, defined_at, one_line, shown
+from rsi.settings.secrets import without_secrets
+from rsi.tasks.faults import crash_report, defined_at, shown
+from rsi.text import one_line
 
 SetName = Literal["practice", "hidden", "older"]
 SETS: tuple[SetName, ...] = get_args(SetName)
 SEED_LIMIT = 2**31
+
+Part = Literal["practice", "hidden", "sealed"]
+"""Of a finite task's seeds. The sealed ones measure totals, and never choose between solvers."""
+PARTS: tuple[Part, ...] = get_args(Part)
 
 # Task code often seeds the global `random` or `np.random`, which threads would interleave.
 _ONE_AT_A_TIME = threading.RLock()
@@ -25,9 +31,17 @@ _ONE_AT_A_TIME = threading.RLock()
 class Invalid(Exception):
     """Raised by a grader: the answer breaks the task's rules, and the message says how."""
 
+    _longest = 300
+
     @property
     def reason(self) -> str:
-        return one_line(str(self)) or "the grader gave no reason"
+        return one_line(without_secrets(str(self)), self._longest) or "the grader gave no reason"
+
+
+class Wrong(Invalid):
+    """The answer is well formed but mistaken. It scores as a failure, yet the run is none."""
+
+    _longest = 600  # it quotes the instance, for the proposer to learn from
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,7 @@ class Mark:
 
     score: float
     invalid: str | None = None
+    remark: str = ""  # on an answer that is valid but wrong
 
 
 @dataclass(frozen=True)
@@ -52,6 +67,7 @@ class Task:
 
     `generate(seed)` returns an instance. `grade(instance, answer)` returns a score or raises
     `Invalid`. With `reference(seed)`, the grader gets its result as a third argument.
+    A task with only so many instances lists their `seeds`, part by part.
     """
 
     name: str
@@ -62,11 +78,13 @@ class Task:
     failure_score: float | None = None
     sets: Sequence[SetName] = ("practice", "hidden")
     reference: Callable[[int], Any] | None = None
+    seeds: Mapping[Part, Sequence[int]] | None = None
 
     def __post_init__(self) -> None:
         sets = self.sets if isinstance(self.sets, list | tuple | set) else [self.sets]
         object.__setattr__(self, "sets", tuple(sorted(sets, key=str)))
-        if fault := self._fault_in_parts() or self._fault_in_scoring() or self._fault_in_sets():
+        fault = self._fault_in_parts() or self._fault_in_scoring() or self._fault_in_sets()
+        if fault := fault or self._fault_in_seeds():
             raise UsageError(f"task {shown(self.name)}: {fault}")
 
     @property
@@ -91,6 +109,8 @@ class Task:
     def mark(self, problem: Problem, answer: JsonValue) -> Mark:
         try:
             score = self.measure(problem, answer)
+        except Wrong as why:
+            return Mark(self.failure, remark=why.reason)
         except Invalid as why:
             return Mark(self.failure, why.reason)
         if self.sign * score < self.sign * self.failure:
@@ -172,6 +192,19 @@ class Task:
         if "older" in self.sets and set(self.sets) != {"older"}:
             return 'an older task is in no other set; use sets=["older"]'
         return None
+
+    def _fault_in_seeds(self) -> str | None:
+        if self.seeds is None:
+            return None
+        parts = self.seeds if isinstance(self.seeds, Mapping) else {}
+        if set(parts) != set(PARTS) or not all(
+            isinstance(part, Sequence) and len(part) > 1 for part in parts.values()
+        ):
+            return f"seeds must map each of {', '.join(PARTS)} to a list of two or more seeds"
+        seeds = [seed for part in parts.values() for seed in part]
+        if not all(isinstance(seed, int) and 0 <= seed < SEED_LIMIT for seed in seeds):
+            return "every seed must be an int from 0 to 2**31 - 1"
+        return None if len(set(seeds)) == len(seeds) else "seeds must list each seed only once"
 
 
 def json_copy(value: object) -> JsonValue:

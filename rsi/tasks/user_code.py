@@ -3,14 +3,47 @@
 import ast
 import importlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
+from typing import Any
+
+from rsi.errors import UsageError
+from rsi.tasks.data_files import data_files, watching
+from rsi.tasks.faults import crash_report
 
 MODULE_NAME = "rsi_user_tasks"
 
 _last_folder: list[Path] = []  # imports are global to a process, so this is too
+
+
+@dataclass(frozen=True)
+class Code:
+    defined: dict[str, Any]
+    sources: list[Path]
+    """The file itself, then the local modules that it imports."""
+    data: list[Path]
+
+
+def load_code(name: str, workspace: Path, setting: str) -> Code:
+    path = (workspace / name).resolve()
+    if not path.is_file():
+        raise UsageError(f"{path} is not a file; create it, or correct [tasks] {setting}")
+    try:
+        with watching() as opened:
+            defined = vars(run_afresh(path))
+        sources = [path, *sorted(local_sources(path) - {path})]
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"{name} cannot be loaded: {crash_report(error)}") from error
+    for source in sources:
+        if source.resolve().is_relative_to((workspace / "solver").resolve()):
+            raise UsageError(
+                f"{name} uses {source.name} from solver/, so a proposal could rewrite its own "
+                "grader; keep a copy of that code outside solver/"
+            )
+    return Code(defined, sources, data_files(sources, opened))
 
 
 def run_afresh(path: Path) -> ModuleType:
@@ -34,11 +67,18 @@ def run_afresh(path: Path) -> ModuleType:
 
 def local_sources(path: Path) -> set[Path]:
     """The file just run and the modules in its folder that it imports, even inside functions."""
+    return with_imports({path, *_loaded_from(path.parent).values()}, path.parent, _runs_on_import)
+
+
+def with_imports(
+    sources: Iterable[Path], folder: Path, wanted: Callable[[ast.stmt], bool] | None = None
+) -> set[Path]:
+    """These files and the modules in `folder` that their `wanted` statements import, and so on."""
     found: set[Path] = set()
-    waiting = {path, *_loaded_from(path.parent).values()}
+    waiting = set(sources)
     while waiting:
         found |= waiting
-        waiting = {file for source in waiting for file in _imported(source, path.parent)} - found
+        waiting = {file for source in waiting for file in _imported(source, folder, wanted)} - found
     return found
 
 
@@ -73,8 +113,10 @@ def _package(module_name: str) -> str:
     return module_name.partition(".")[0]
 
 
-def _imported(source: Path, folder: Path) -> Iterator[Path]:
-    statements = filter(_runs_on_import, ast.parse(source.read_bytes(), source).body)
+def _imported(
+    source: Path, folder: Path, wanted: Callable[[ast.stmt], bool] | None
+) -> Iterator[Path]:
+    statements = filter(wanted, ast.parse(source.read_bytes(), source).body)
     for node in chain.from_iterable(map(ast.walk, statements)):
         if isinstance(node, ast.Import):
             for alias in node.names:

@@ -8,7 +8,7 @@ import pytest
 
 import rsi
 from rsi.errors import UsageError
-from rsi.tasks.builtin.registry import BUILT_IN
+from rsi.tasks.builtin.registry import MAIN
 from rsi.tasks.suite import load_suite
 from tests.tasks.support import assert_one_line
 
@@ -44,10 +44,10 @@ def test_the_manuals_example_works(tmp_path):
     assert task.mark(problem, [4] * 30).score == 3000
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", MAIN)
 def test_a_built_in_suite_needs_no_file(name, tmp_path):
     suite = load_suite(name, tmp_path)
-    assert (suite.names("practice"), suite.names("hidden"), suite.path) == ([name], [name], None)
+    assert (suite.names("practice"), suite.names("hidden"), suite.sources) == ([name], [name], ())
 
 
 def test_tasks_are_listed_by_set(tmp_path):
@@ -94,7 +94,7 @@ def test_a_wrong_file_gives_one_line_with_the_cause(rest, hints, tmp_path):
 def test_a_script_block_may_use_the_solver(tmp_path):
     source = HEAD + 'TASKS = [task()]\nif __name__ == "__main__":\n    import solver.solve\n'
     suite = load(tmp_path, {"tasks.py": source, "solver/solve.py": ""})
-    assert suite.sources == (suite.path,)
+    assert suite.sources == (tmp_path / "tasks.py",)
 
 
 @pytest.mark.parametrize(("name", "hint"), [("vans", "van-dispatch"), ("gone.py", "not a file")])
