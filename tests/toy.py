@@ -97,7 +97,7 @@ class Toy:
         self.root = self.workspace.root
         for copy in (self.workspace.hidden_seed, self.workspace.vault / "seed"):
             copy.write_text("the hidden seed of a test")
-        self.tables = {"solver": {}, "budget": {"runs_per_round": 400}}
+        self.tables = {"solver": {"workers": 1}, "budget": {"runs_per_round": 400}}
         self.configure()
 
     def configure(self, **tables):

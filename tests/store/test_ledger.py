@@ -82,9 +82,10 @@ def test_only_the_oldest_transcripts_are_pruned(toy, serve):
     toy.use(server := serve([BETTER]))
     toy.configure(budget={"transcripts_mb": 0.01})
     round = toy.play()
-    [(size, newest)] = toy.rows("SELECT total(bytes), max(owner) FROM transcripts")
+    [(size, oldest, newest)] = toy.rows("SELECT total(bytes), min(id), max(id) FROM transcripts")
     assert 0 < size <= 0.01 * 2**20
-    assert newest == toy.count("calls") == len(server.requests)
+    assert 1 < oldest == newest + 1 - toy.count("transcripts")
+    assert toy.count("calls") == len(server.requests)
     assert toy.count("runs") == round.runs
 
 

@@ -1,0 +1,5 @@
+"""Pre-registered experiments."""
+
+import typer
+
+app = typer.Typer()
