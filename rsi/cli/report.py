@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rsi.cli.common import AsJson, say, say_json, workspace_of
+from rsi.cli.common import AsJson, locate, say, say_json, working, workspace_of
 
 app = typer.Typer()
 
@@ -13,6 +13,12 @@ app = typer.Typer()
 @app.command()
 def digest(
     context: typer.Context,
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="A copy of generations.json; no workspace is needed."
+        ),
+    ] = None,
     for_proposer: Annotated[
         bool, typer.Option("--for-proposer", help="Print the version that the proposer is given.")
     ] = False,
@@ -26,7 +32,7 @@ def digest(
     from rsi.report.overview import overview
     from rsi.store.record_file import read_record
 
-    record = read_record(workspace_of(context).record)
+    record = read_record(locate(context, file) if file else workspace_of(context).record)
     text = digest(record, for_proposer=for_proposer)
     if as_json:
         say_json({"markdown": text, **({} if for_proposer else dict(overview(record)))})
@@ -47,9 +53,13 @@ def report(
 
     Example: rsi report --output ~/progress.html
     """
+    from rsi.loop.pictures import take_pictures_if_idle
     from rsi.report.page import write_report
 
-    path = write_report(workspace_of(context), output)
+    workspace = workspace_of(context)
+    with working() as control:
+        take_pictures_if_idle(workspace, control)
+    path = write_report(workspace, output and context.obj / output)
     if as_json:
         say_json({"report": path})
     else:

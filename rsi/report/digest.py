@@ -17,14 +17,14 @@ def digest(record: Record, *, for_proposer: bool = False) -> str:
     found = overview(record)
     if for_proposer:
         return _section("# The loop so far", _for_proposer(found))
+    opening = [findings.gain(found), *_labelled(findings.needs(found))]
+    if last := found.last_round:
+        calm = " Nothing in the record needs you." * (len(opening) == 1)
+        opening.append(f"Round {last.number} was the last, at {words.when(last.started)}.{calm}")
     sections = [
-        _section(f"# {findings.headline(found)}", [findings.gain(found)]),
-        _section("## Needs you", _needs(found)),
+        _section(f"# {findings.headline(found)}", opening),
         _section("## Recent verdicts", (_verdict(round, record) for round in found.recent)),
-        _section(
-            "## Standing",
-            (f"**{label}.** {text}" for label, text in findings.standing(found).items()),
-        ),
+        _section("## Standing", _labelled(findings.standing(found))),
     ]
     return "\n".join(filter(None, sections))
 
@@ -43,13 +43,8 @@ def _section(heading: str, items: Iterable[str]) -> str:
     return "\n".join([heading, "", *bullets, ""]) if bullets else ""
 
 
-def _needs(found: Overview) -> Iterator[str]:
-    if found.stall:
-        yield f"**Stalled.** {findings.stalled(found.stall)} {found.stall.advice}."
-    if (last := found.last_round) and last.outcome in ("failed", "waiting"):
-        yield f"**Round {last.number}.** {escaped(words.verdict(last), 300)}"
-    elif last and last.cap:
-        yield f"**Round {last.number}.** {escaped(last.cap, 300)}"
+def _labelled(sentences: dict[str, str]) -> list[str]:
+    return [f"**{label}.** {sentence}" for label, sentence in sentences.items()]
 
 
 def _verdict(round: Round, record: Record) -> str:

@@ -11,11 +11,16 @@ from rsi.text import counted, signed, span
 _LISTED = 8
 _FEWEST_FORECASTS = 10
 _PACES = {
-    "too early": f"Too early to say whether improvement compounds: that takes {FEWEST_KEEPS} keeps.",
+    "too early": f"Too early to say if improvement compounds: that takes {FEWEST_KEEPS} keeps.",
     "steady": "Nothing here shows compounding; chance explains the ups and downs.",
     "compounding": "Improvement is compounding: keeps come sooner, beyond chance, and a round "
     "gains more than it did.",
     "slowing": "Improvement is slowing: keeps have grown rarer, beyond chance.",
+}
+_SETBACKS = {
+    "failed": "It failed; `rsi show r{}` says why.",
+    "waiting": "Its candidate waits for a verdict; the limits under `[budget]` left no room.",
+    "held": "Its candidate passed, and is held back until `rsi flag NO_KEEP off`.",
 }
 
 
@@ -62,26 +67,28 @@ def gate(resolution: Resolution | None) -> str:
     if not resolution.mde:
         return "Runs show no noise, so any gain is detectable."
     first, second = resolution.mde, resolution.second_mde
-    again = f", or {signed(second)} at the second look" if second else ""
+    again = f" ({signed(second)} at the second look)" if second else ""
     saving = resolution.saving_mde
-    cheaper = f" It sees a saving of {saving:.0%}." if saving and saving < 1 else ""
+    cheaper = f", and a saving of {saving:.0%}" if saving and saving < 1 else ""
     return (
-        f"At a run sd of {resolution.run_sd:.2g} it detects {signed(first)}{again}. It mostly "
-        f"misses less, unless pairing on instances cuts the noise.{cheaper}"
+        f"At a run sd of {resolution.run_sd:.2g} the gate detects {signed(first)}{again}{cheaper}. "
+        "Smaller gains mostly go unseen, unless pairing on instances cuts the noise."
     )
 
 
 def pace(found: Pace) -> str:
     if not (counts := found.decided_per_keep):
         return f"No keep of a proposal yet, after {counted(found.decided_since, 'decided round')}."
-    listed = "…, " * (len(counts) > _LISTED) + ", ".join(map(str, counts[-_LISTED:]))
+    listed = words.latest([str(count) for count in counts], _LISTED)
     since = f"; {found.decided_since} since" if found.decided_since else ""
     return f"Decided rounds per keep: {listed}{since}. {_PACES[found.finding]}"
 
 
 def autonomy(found: Overview) -> str:
     tags = found.unassisted
-    which = f" ({'…, ' * (len(tags) > _LISTED)}{', '.join(tags[-_LISTED:])})" if tags else ""
+    if len(tags) == found.keeps:
+        return "No keep had help from the operator."
+    which = f" ({words.latest(tags, _LISTED)})" if tags else ""
     return f"{len(tags)} of {counted(found.keeps, 'keep')} had no help from the operator{which}."
 
 
@@ -94,10 +101,7 @@ def decay(found: Decay, tag: str) -> str:
     fall = f"{tag} reads {found.fall:.2g} lower since round {found.since}"
     if found.finding == "noise":
         return f"Only noise: {fall}, which chance explains in {readings}."
-    return (
-        f"Decay: {fall}, beyond chance. Its files are the same, so look at the machine, its "
-        f"model or its data; `rsi rescore v0 {tag}` compares the two today."
-    )
+    return f"Decay: {fall}, which is more than chance explains."
 
 
 def forecasts(found: Calibration) -> str:
@@ -111,6 +115,23 @@ def forecasts(found: Calibration) -> str:
 
 def stalled(found: Stall) -> str:
     return f"{found.rounds:,} rounds without a keep, {found.cause}: {found.evidence}."
+
+
+def needs(found: Overview) -> dict[str, str]:
+    """What the operator should attend to, by label."""
+    needs, last = {}, found.last_round
+    if found.stall:
+        needs["Stalled"] = f"{stalled(found.stall)} {found.stall.advice}."
+    elif last and last.outcome in _SETBACKS:
+        needs[f"Round {last.number}"] = _SETBACKS[last.outcome].format(last.number)
+    elif last and last.cap:
+        needs[f"Round {last.number}"] = "It reached a spend cap; the caps are under `[budget]`."
+    if found.decay.finding == "decay":
+        needs["Decay"] = (
+            f"The files of {found.incumbent.tag} are the same, so look at the machine, its model "
+            f"or its data. `rsi rescore {found.incumbent.tag}` scores it again."
+        )
+    return needs
 
 
 def standing(found: Overview) -> dict[str, str]:

@@ -1,15 +1,16 @@
 """`rsi log` and `rsi show`: rounds and generations, as git shows commits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from rsi.report import words
-from rsi.stats.verdict import Verdict
 from rsi.store.ledger import Ledger
 from rsi.store.proposals import Proposal
-from rsi.store.record import Entry, Generation, Odds, Round
+from rsi.store.record import Entry, Generation, Odds, Option, Round
 from rsi.store.revisions import find_generation, find_round
-from rsi.text import counted, one_line, signed, span
+from rsi.text import one_line, signed
 from rsi.trees.diff import unified_diff
+
+_READINGS = 8
 
 
 class Shown(Entry):
@@ -17,90 +18,116 @@ class Shown(Entry):
 
     generation: Generation | None
     round: Round | None
-    proposals: tuple[Proposal, ...]
+    proposals: tuple[Proposal, ...]  # those behind a generation, or all that a round made
     diff: str
 
 
 def log_lines(rounds: list[Round], first: Generation | None) -> Iterator[str]:
     """Newest first, down to v0 if it is given."""
     for round in reversed(rounds):
-        tag = f" ({round.generation})" if round.generation else ""
-        yield f"round {round.number}{tag}  {words.when(round.started)}  {_spent(round)}"
-        yield words.indented(words.verdict(round))
-        for change in round.candidate.changes if round.candidate else ():
-            yield words.indented(f"- {change}")
+        yield from _round_header(round)
+        yield from _message(round)
         yield ""
     if first:
-        yield f"{first.tag}  {words.when(first.at)}"
+        yield f"generation {first.tag}"
+        yield words.field("Date:", words.when(first.at))
+        yield ""
         yield words.indented("The starting solver")
+
+
+def oneline_lines(rounds: list[Round], first: Generation | None) -> Iterator[str]:
+    for round in reversed(rounds):
+        yield words.clipped(f"r{round.number} {words.verdict(round)}")
+    if first:
+        yield f"{first.tag} The starting solver"
 
 
 def look_up(ledger: Ledger, revision: str) -> Shown:
     generations = {each.tag: each for each in ledger.generations.measured()}
+    proposals = []
     if round := find_round(ledger, revision):
         generation = generations.get(round.generation or "")
+        proposals = ledger.proposals.of_round(round.number)
     else:
         generation = generations[find_generation(ledger, revision).tag]
-        round = ledger.rounds.get(generation.round or 0)
-    made = generation or (round and round.candidate)
-    diff = ""
-    if round and made:
-        before = ledger.trees.load(generations[round.incumbent].tree)
-        diff = unified_diff(before, ledger.trees.load(made.tree))
-    proposals = ledger.proposals.of_round(round.number) if round else []
+        if round := ledger.rounds.get(generation.round or 0):
+            proposals = ledger.proposals_behind(round)
+    diff = diff_of(ledger, round, generations) if round else ""
     return Shown(generation=generation, round=round, proposals=tuple(proposals), diff=diff)
+
+
+def diff_of(ledger: Ledger, round: Round, generations: Mapping[str, Generation]) -> str:
+    """From the incumbent of the day to the round's generation or candidate, if it had one."""
+    if not (made := generations.get(round.generation or "") or round.candidate):
+        return ""
+    before = ledger.trees.load(generations[round.incumbent].tree)
+    return unified_diff(before, ledger.trees.load(made.tree))
 
 
 def show_lines(shown: Shown) -> Iterator[str]:
     """All but the diff."""
-    if shown.generation:
-        yield from _generation_lines(shown.generation)
     if shown.round:
-        yield from _round_lines(shown.round)
+        yield from _round_header(shown.round)
+    elif shown.generation:
+        yield f"generation {shown.generation.tag}"
+        yield words.field("Date:", words.when(shown.generation.at))
+    if shown.generation:
+        yield from _generation_fields(shown.generation)
+    if shown.round:
+        yield from _decision_fields(shown.round)
+        yield from _message(shown.round)
     for proposal in shown.proposals:
-        if not shown.generation or proposal.fate == "kept":
-            detail = f" ({one_line(proposal.detail)})" if proposal.detail else ""
-            text = f"{proposal.fate}{detail} {proposal.summary}"
-            yield words.field(f"Proposal {proposal.number}", text)
+        yield ""
+        detail = f" ({proposal.detail})" if proposal.detail else ""
+        yield words.field(f"Proposal {proposal.number}:", f"{proposal.fate}{detail}")
+        for text in dict.fromkeys(filter(None, (proposal.summary, proposal.reasoning.strip()))):
+            yield words.field("", one_line(text, 1000))
 
 
-def _generation_lines(generation: Generation) -> Iterator[str]:
-    yield words.field(generation.tag, words.kept_for(generation))
-    yield words.field("Commit", f"{generation.commit}  {words.when(generation.at)}")
+def _round_header(round: Round) -> Iterator[str]:
+    yield f"round {round.number}" + (f" (tag: {round.generation})" if round.generation else "")
+    yield words.field("Date:", words.when(round.started))
+    yield words.field("Spent:", words.spent(round))
+
+
+def _message(round: Round) -> Iterator[str]:
+    yield ""
+    yield words.indented(words.verdict(round))
+    if round.candidate:
+        yield ""
+        yield from (words.indented(f"- {change}") for change in round.candidate.changes)
+
+
+def _generation_fields(generation: Generation) -> Iterator[str]:
+    yield words.field("Commit:", generation.commit or "not made yet")
+    if generation.gain is not None:
+        yield words.field("Method:", words.provenance(generation))
     if readings := generation.readings:
-        scores = ", ".join(f"{reading.score:.3f}" for reading in readings[-8:])
-        yield words.field("Readings", f"{'…, ' * (len(readings) > 8)}{scores}")
+        scores = [f"{reading.score:.4g}" for reading in readings]
+        yield words.field("Readings:", words.latest(scores, _READINGS))
     if generation.cost_per_task is not None:
-        yield words.field("Cost", f"{generation.cost_per_task:.3g} s of CPU a task")
+        cost = words.cost(generation.cost_per_task, generation.cost_unit)
+        yield words.field("Cost:", f"{cost} a task")
     for rescore in generation.rescores:
         if rescore.against != generation.tag:
-            yield words.field("Rescored", words.rescored(rescore))
+            yield words.field("Rescored:", words.rescored(rescore))
 
 
-def _round_lines(round: Round) -> Iterator[str]:
-    yield words.field(f"Round {round.number}", words.verdict(round))
-    yield words.field("Spent", _spent(round))
+def _decision_fields(round: Round) -> Iterator[str]:
     for intervention in round.interventions:
-        yield words.field("Operator", f"{intervention.kind}: {one_line(intervention.detail)}")
-    if round.candidate:
-        yield words.field("Candidate", round.candidate.ref)
-        yield words.field("Odds", _odds(round.candidate.odds))
-    if round.verdict:
-        yield words.field("Evidence", _evidence(round.verdict))
+        yield words.field("Operator:", f"{intervention.kind}: {one_line(intervention.detail)}")
+    if candidate := round.candidate:
+        yield words.field("Candidate:", candidate.ref)
+        yield words.field("Odds:", f"{_odds(candidate.odds)} (by the {candidate.odds.filed_by})")
+        for option in candidate.odds.options:
+            yield words.field("Option:", f"{one_line(option.summary)}: {_odds(option)}")
+    if verdict := round.verdict:
+        yield words.field("Evidence:", words.evidence(verdict))
+        if len(verdict.by_task) > 1:
+            gains = sorted(verdict.by_task.items(), key=lambda each: -each[1])
+            yield words.field("By task:", ", ".join(f"{task} {signed(g)}" for task, g in gains))
 
 
-def _spent(round: Round) -> str:
-    return f"{counted(round.runs, 'run')}, {round.seconds:.0f} s, ${round.usd:.2f}"
-
-
-def _odds(odds: Odds) -> str:
+def _odds(odds: Odds | Option) -> str:
     saving = f" and a saving of {odds.saving:.0%}" if odds.saving else ""
     return f"{odds.chance:.0%} of a keep, claiming {signed(odds.gain)}{saving}"
-
-
-def _evidence(verdict: Verdict) -> str:
-    up = sum(gain > 0 for gain in verdict.by_task.values())
-    return (
-        f"{span(verdict.interval, verdict.level)} after {counted(verdict.runs, 'hidden run')}; "
-        f"up on {up} of {counted(len(verdict.by_task), 'task')}"
-    )

@@ -1,10 +1,13 @@
 """The sentences and lines that every view of the record shares."""
 
-import textwrap
+from collections.abc import Sequence
 from datetime import datetime
 
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from rsi.stats.verdict import Verdict
 from rsi.store.record import CostUnit, Generation, Rescore, Resolution, Round
-from rsi.text import counted, signed, span
+from rsi.text import counted, one_line, printable, signed, span
 
 WIDTH = 80
 _LABEL = 13
@@ -47,6 +50,18 @@ def rescored(rescore: Rescore) -> str:
     )
 
 
+def evidence(verdict: Verdict) -> str:
+    gains = verdict.by_task.values()
+    up = f"; up on {sum(gain > 0 for gain in gains)} of {len(gains)} tasks" * (len(gains) > 1)
+    return (
+        f"{span(verdict.interval, verdict.level)} after {counted(verdict.runs, 'hidden run')}{up}"
+    )
+
+
+def spent(round: Round) -> str:
+    return f"{counted(round.runs, 'run')}, {duration(round.seconds)}, {usd(round.usd)}"
+
+
 def detects(resolution: Resolution) -> str:
     second = resolution.second_mde and f", {signed(resolution.second_mde)} at the second look"
     return f"detects {signed(resolution.mde)}{second or ''} (run sd {resolution.run_sd:.3g})"
@@ -72,18 +87,31 @@ def when(moment: datetime) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M}"
 
 
+def latest(items: Sequence[str], most: int) -> str:
+    return "…, " * (len(items) > most) + ", ".join(items[-most:])
+
+
 def field(label: str, text: str) -> str:
     """A labelled line, wrapped under itself."""
-    return textwrap.fill(
-        text,
-        WIDTH,
-        initial_indent=f"{label} ".ljust(_LABEL),
-        subsequent_indent=" " * _LABEL,
-        break_on_hyphens=False,
-    )
+    return _wrapped(f"{label} ".ljust(_LABEL), text, _LABEL)
 
 
 def indented(text: str) -> str:
-    return textwrap.fill(
-        text, WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 6, break_on_hyphens=False
-    )
+    return _wrapped(" " * 4, text, 6)
+
+
+def clipped(text: str) -> str:
+    line = one_line(text, WIDTH)
+    return line if cell_len(line) <= WIDTH else set_cell_size(line, WIDTH - 1) + "…"
+
+
+def _wrapped(opening: str, text: str, indent: int) -> str:
+    """By the columns that it will take: escape codes are spelt out, and some letters take two."""
+    lines, line = [], opening
+    for word in printable(" ".join(text.split())).split():
+        for piece in chop_cells(word, WIDTH - max(indent, len(opening))):
+            if cell_len(line + piece) > WIDTH:
+                lines.append(line.rstrip())
+                line = " " * indent
+            line += f"{piece} "
+    return "\n".join([*lines, line.rstrip()])

@@ -6,8 +6,8 @@ from rsi.errors import RsiError, UsageError
 from rsi.store.calls import Calls
 from rsi.store.database import Database
 from rsi.store.generations import Generations
-from rsi.store.proposals import Proposals
-from rsi.store.record import Record
+from rsi.store.proposals import Proposal, Proposals
+from rsi.store.record import Record, Round
 from rsi.store.rounds import Rounds
 from rsi.store.runs import Runs
 from rsi.store.transcripts import Transcripts
@@ -43,14 +43,21 @@ class Ledger:
             resolution = self.database.note("resolution")
         incumbent = generations[-1]
         totals = [rescore for rescore in incumbent.rescores if rescore.against == "v0"]
+        measured = [each for each in generations if each.cost_per_task is not None]
         return Record(
             incumbent=incumbent.tag,
             total=totals[-1] if totals and incumbent.parent else None,
             usd=usd,
+            cost_unit=measured[-1].cost_unit if measured else "cpu_s",
             resolution=resolution,
             generations=tuple(generations),
             rounds=tuple(rounds),
         )
+
+    def proposals_behind(self, round: Round) -> list[Proposal]:
+        """Those that its candidate was made of, which may come from earlier rounds."""
+        numbers = round.candidate.proposals if round.candidate else ()
+        return [self.proposals.get(number) for number in numbers]
 
 
 def require_ledger(workspace: Workspace) -> None:

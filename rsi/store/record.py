@@ -23,7 +23,9 @@ RoundOutcome = Literal[
 
 
 class Entry(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, json_schema_serialization_defaults_required=True
+    )
 
 
 class Reading(Entry):
@@ -88,6 +90,7 @@ class Claim(Entry):
     gain: float
     error: float
     saving: float
+    paired_sd: float | None = None  # of one instance's difference from the incumbent
 
 
 class Intervention(Entry):
@@ -133,6 +136,7 @@ class Candidate(Entry):
     ref: str
     changes: tuple[str, ...]
     odds: Odds
+    proposals: tuple[int, ...] = ()  # the numbers of those that it was made of
     method: tuple[str, ...] = ()  # the parts of the method that went into its changes
 
 
@@ -163,6 +167,8 @@ class Round(Entry):
 
 
 class Record(Entry):
+    """The record of an rsi workspace. Lists are oldest first, and higher scores are better."""
+
     format: Literal[1] = 1
     incumbent: str
     total: Rescore | None  # the incumbent against v0

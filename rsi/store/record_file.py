@@ -1,5 +1,6 @@
-"""results/generations.json as its readers meet it."""
+"""results/generations.json as its readers meet it. Run as a module, it prints the JSON Schema."""
 
+import json
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -7,7 +8,7 @@ from pydantic import ValidationError
 from rsi.errors import RsiError
 from rsi.store.record import Record
 
-_MEND = "`rsi run` writes it anew from the ledger"
+_MEND = "in a workspace, `rsi run` writes it anew"
 
 
 def read_record(path: Path) -> Record:
@@ -23,3 +24,12 @@ def read_record(path: Path) -> Record:
             raise RsiError(f"{path} has a format that this rsi cannot read; upgrade rsi") from None
         place = ".".join(map(str, fault["loc"]))
         raise RsiError(f"{path} is damaged ({place or 'JSON'}: {fault['msg']}); {_MEND}") from None
+
+
+def schema() -> str:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(dialect | Record.model_json_schema(mode="serialization"), indent=1)
+
+
+if __name__ == "__main__":
+    print(schema())

@@ -1,0 +1,23 @@
+"""The last check on a page that is made to be shared. A key may stand in any diff or message."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from markupsafe import escape
+
+_SHORTEST = 12
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?$", re.IGNORECASE)
+_KEY_SHAPED = re.compile(r"\b(?:sk-|hf_|gh[pousr]_|github_pat_|xox[abp]-|AIza|gsk_)[\w-]{20,}")
+
+
+def secrets_in(environ: Mapping[str, str], named: Iterable[str | None]) -> list[str]:
+    """The values of the named variables, and of any other whose name says that it is secret."""
+    names = {*named, *filter(_SECRET_NAME.search, environ)}
+    return [value for name, value in environ.items() if name in names]
+
+
+def without_secrets(html: str, secrets: Iterable[str]) -> str:
+    for secret in sorted((secret.strip() for secret in secrets), key=len, reverse=True):
+        if len(secret) >= _SHORTEST:
+            html = html.replace(escape(secret), "[secret]")
+    return _KEY_SHAPED.sub("[secret]", html)
