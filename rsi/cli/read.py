@@ -10,7 +10,13 @@ app = typer.Typer()
 
 
 @app.command()
-def status(context: typer.Context, as_json: AsJson = False) -> None:
+def status(
+    context: typer.Context,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 if the loop is unhealthy or overdue.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Say where the workspace stands, and what needs you.
 
     Example: rsi status
@@ -20,8 +26,12 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
     found = read_status(workspace_of(context))
     if as_json:
         say_json(found)
+    elif check:
+        say_all(found.problems or ["healthy"])
     else:
         say_all(status_lines(found))
+    if check and found.problems:
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -78,6 +78,8 @@ def restore(workspace: Workspace, control: Control) -> Path | None:
     workspace.make_private_folders()
     with locked(workspace, control):
         aside = restore_snapshot(workspace)
+        workspace.private.chmod(0o700)  # a round may have made it anew, to write a file
+        workspace.flags.mkdir(exist_ok=True)
         with Ledger(workspace, writable=True) as ledger:
             publish(workspace, ledger)
     return aside

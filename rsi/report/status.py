@@ -3,36 +3,39 @@
 from collections.abc import Iterator
 
 from rsi.errors import UsageError
-from rsi.report import words
-from rsi.settings.file import read_settings
-from rsi.store.flags import Flag, Flags, waiting_steers
+from rsi.report import findings, words
+from rsi.report.health import Health, read_health
+from rsi.report.stall import Stall, stall
+from rsi.store.flags import HALTS, Flag, Flags, waiting_steers
 from rsi.store.ledger import Ledger
 from rsi.store.lock import writer
-from rsi.store.record import Entry, Generation, Rescore, Resolution, Round
+from rsi.store.record import Generation, Rescore, Resolution, Round
 from rsi.store.revisions import read_folder
 from rsi.store.workspace import Workspace
 from rsi.text import counted, one_line
 
+_ROUNDS_READ = 50  # enough to tell why the loop has stalled
 
-class Status(Entry):
+
+class Status(Health):
     incumbent: str
     generation: Generation
     total: Rescore | None
     resolution: Resolution | None
     last_round: Round | None
+    stall: Stall | None
     open_round: int | None
     writer: str | None  # the id of the process that is at work
     usd: float
     flags: dict[Flag, str]  # each with the reason that its file gives
     steers: tuple[str, ...]  # not yet given to the proposer
     solver_edited: bool
-    faults: tuple[str, ...]  # each stops the next round
 
 
 def read_status(workspace: Workspace) -> Status:
     flags = Flags(workspace)
     with Ledger(workspace) as ledger, ledger.database.transaction():
-        record, opened = ledger.record(last_rounds=1), ledger.rounds.open()
+        record, opened = ledger.record(last_rounds=_ROUNDS_READ), ledger.rounds.open()
         clean = {ledger.database.note("checked out"), record.generations[-1].tree}
     return Status(
         incumbent=record.incumbent,
@@ -40,13 +43,14 @@ def read_status(workspace: Workspace) -> Status:
         total=record.total,
         resolution=record.resolution,
         last_round=record.rounds[-1] if record.rounds else None,
+        stall=stall(record),
         open_round=opened.number if opened else None,
         writer=writer(workspace.vault),
         usd=record.usd,
         flags={flag: one_line(flags.why(flag), 500) for flag in flags.on()},
         steers=tuple(waiting_steers(workspace).values()),
         solver_edited=_tree_of(workspace) not in clean,
-        faults=(*flags.misspelt(), *_settings_faults(workspace)),
+        **dict(read_health(workspace, record)),
     )
 
 
@@ -60,10 +64,17 @@ def status_lines(status: Status) -> Iterator[str]:
         )
     if last := status.last_round:
         yield words.field(f"Round {last.number}", words.verdict(last))
+    if status.stall:
+        yield words.field("Stalled", findings.stalled(status.stall))
     yield words.field("Now", _activity(status))
+    if status.daemon:
+        halted = status.faults or status.flags.keys() & HALTS
+        due = status.next_round
+        plan = f"; the next round is at {words.when(due)}" if due and not halted else ""
+        yield words.field("Daemon", f"process {status.daemon}{plan}")
     if status.resolution:
         yield words.field("Gate", words.detects(status.resolution))
-    yield words.field("Spent", f"${status.usd:.2f}")
+    yield words.field("Spent", words.usd(status.usd))
     for flag, why in status.flags.items():
         yield words.field("Flag", f"{flag}: {why}" if why else flag)
     if status.steers:
@@ -76,6 +87,8 @@ def status_lines(status: Status) -> Iterator[str]:
         )
     for fault in status.faults:
         yield words.field("Fault", fault)
+    if status.daemon and status.failure:
+        yield words.field("Failing", status.failure)
 
 
 def _activity(status: Status) -> str:
@@ -83,8 +96,11 @@ def _activity(status: Status) -> str:
         work = f"round {status.open_round} is under way" if status.open_round else "busy"
         return f"{work} (process {status.writer})"
     if status.open_round:
-        return f"round {status.open_round} was interrupted; `rsi run` resumes it"
-    return "idle" if status.last_round else "no round yet; try `rsi check`, then `rsi run`"
+        who = "the daemon" if status.daemon else "`rsi run`"
+        return f"round {status.open_round} was interrupted; {who} resumes it"
+    if status.last_round or status.daemon:
+        return "idle"
+    return "no round yet; try `rsi check`, then `rsi run`"
 
 
 def _tree_of(workspace: Workspace) -> str:
@@ -92,11 +108,3 @@ def _tree_of(workspace: Workspace) -> str:
         return read_folder(workspace.solver).id
     except UsageError:
         return ""
-
-
-def _settings_faults(workspace: Workspace) -> list[str]:
-    try:
-        read_settings(workspace.settings)
-    except UsageError as fault:
-        return [str(fault)]
-    return []

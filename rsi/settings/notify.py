@@ -1,7 +1,24 @@
 """[notify]: how the operator is told."""
 
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import Field, SecretStr
+
 from rsi.settings.table import Table
+
+URLS_ENV = "RSI_NOTIFY_URLS"
+Topic = Literal["keep", "cap", "pause", "fault"]
 
 
 class NotifySettings(Table):
-    pass
+    urls: tuple[SecretStr, ...] = Field(
+        (), description=f"Apprise addresses. Put any that holds a token in `{URLS_ENV}` instead."
+    )
+    on: tuple[Topic, ...] = Field(get_args(Topic), description="What the daemon sends word of.")
+    metrics_file: Path = Field(
+        Path("results/metrics.prom"), description="The Prometheus text file that the daemon keeps."
+    )
+
+    def metrics_path(self, root: Path) -> Path:
+        return root / self.metrics_file.expanduser()

@@ -10,8 +10,6 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from git import Git, GitCommandError
-
 from rsi.errors import RsiError
 from rsi.trees.tree import Tree
 
@@ -31,6 +29,12 @@ _CONFIG = {
 
 class Lineage:
     def __init__(self, root: Path) -> None:
+        try:
+            from git import Git  # importing it runs `git version`
+        except ImportError as error:
+            raise RsiError(
+                "git does not run here; install it, and check that `git version` works"
+            ) from error
         self._git_dir = root / ".git"
         self._git = Git(root)
         self._git.update_environment(
@@ -128,6 +132,8 @@ class Lineage:
         lock.unlink(missing_ok=True)
 
     def _run(self, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
+        from git import GitCommandError
+
         config = [word for pair in _CONFIG.items() for word in ("-c", "=".join(pair))]
         with tempfile.TemporaryFile() as source:
             source.write(os.fsencode(stdin))

@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from rsi.errors import UsageError
+
 # Open-file locks, because they alone can be looked at without being taken.
 _FLOCK = struct.Struct("hhqqi4x")
 _WHOLE_FILE = _FLOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
+_RELEASE = _FLOCK.pack(fcntl.F_UNLCK, os.SEEK_SET, 0, 0, 0)
 
 
 @contextmanager
@@ -22,9 +25,13 @@ def holding(path: Path, while_taken: Callable[[], None]) -> Iterator[None]:
                 break
             except BlockingIOError:
                 while_taken()
-        file.truncate(0)
-        print(os.getpid(), file=file, flush=True)
-        yield
+        try:
+            file.truncate(0)
+            print(os.getpid(), file=file, flush=True)
+            yield
+        finally:
+            # Closing is not enough while a process that task code forked has the file open.
+            fcntl.fcntl(file, fcntl.F_OFD_SETLK, _RELEASE)
 
 
 def holder(path: Path) -> str | None:
@@ -47,4 +54,20 @@ def sole_writer(vault: Path, wait: Callable[[], None]) -> Iterator[None]:
         # Whoever holds the queue goes next, so back-to-back rounds cannot starve a command.
         with holding(vault / "queue.lock", wait):
             turn.enter_context(holding(vault / "writer.lock", wait))
+        yield
+
+
+def daemon(vault: Path) -> str | None:
+    return holder(vault / "daemon.lock")
+
+
+@contextmanager
+def sole_daemon(vault: Path) -> Iterator[None]:
+    def refuse() -> None:
+        if process := daemon(vault):
+            raise UsageError(
+                f"a daemon already runs in this workspace, as process {process}; stop it first"
+            )
+
+    with holding(vault / "daemon.lock", refuse):
         yield

@@ -1,0 +1,1 @@
+"""Rounds on a schedule, unattended: systemd, notifications and metrics."""

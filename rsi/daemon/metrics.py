@@ -1,0 +1,71 @@
+"""The Prometheus text file, for node_exporter's textfile collector."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from rsi.report.health import read_health
+from rsi.store.duty import Duty
+from rsi.store.files import replacing
+from rsi.store.flags import Flag, Flags
+from rsi.store.ledger import Ledger
+from rsi.store.record import RoundOutcome
+from rsi.store.workspace import Workspace
+
+_OUTCOMES = "SELECT json_extract(record, '$.outcome'), count(*) FROM rounds GROUP BY 1"
+
+
+def write_metrics(workspace: Workspace, duty: Duty, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(generate_latest(_Collector(workspace, duty)))
+        draft.chmod(0o644)  # the exporter is another user
+
+
+@dataclass(frozen=True)
+class _Collector:
+    workspace: Workspace
+    duty: Duty
+
+    def collect(self) -> Iterator[Metric]:
+        with Ledger(self.workspace) as ledger, ledger.database.transaction():
+            record = ledger.record(last_rounds=1)
+            outcomes = dict(ledger.database.rows(_OUTCOMES))
+        duty, last, total = self.duty, next(iter(record.rounds), None), record.total
+        gauges = {
+            "healthy": (
+                "1 if `rsi status --check` passed when this file was written.",
+                not read_health(self.workspace, record).problems,
+            ),
+            "generation": ("The incumbent's number.", record.generations[-1].number),
+            "total_gain": ("The incumbent's gain over v0.", total.gain if total else None),
+            "round_running": ("1 while the daemon plays a round.", duty.started is not None),
+            "failures_in_a_row": ("Failed attempts since the last round.", duty.failures),
+            "next_round_timestamp_seconds": (
+                "When the next round is due, or was due if it is under way.",
+                duty.due.timestamp() if duty.due else None,
+            ),
+            "last_round_timestamp_seconds": (
+                "When the last finished round began.",
+                last.started.timestamp() if last else None,
+            ),
+            "last_round_seconds": ("How long it worked.", last.seconds if last else None),
+        }
+        place = str(self.workspace.root).encode(errors="replace").decode()
+        for name, (meaning, value) in gauges.items():
+            if value is not None:
+                gauge = GaugeMetricFamily(f"rsi_{name}", meaning, labels=["workspace"])
+                gauge.add_metric([place], value)
+                yield gauge
+        spent = CounterMetricFamily("rsi_spent_usd", "Dollars booked.", labels=["workspace"])
+        spent.add_metric([place], record.usd)
+        rounds = CounterMetricFamily("rsi_rounds", "Rounds ended.", labels=["workspace", "outcome"])
+        for outcome in get_args(RoundOutcome):
+            rounds.add_metric([place, outcome], outcomes.get(outcome, 0))
+        flags = GaugeMetricFamily("rsi_flag", "1 if it is on.", labels=["workspace", "flag"])
+        for flag in Flag:
+            flags.add_metric([place, flag], flag in Flags(self.workspace))
+        yield from (spent, rounds, flags)
