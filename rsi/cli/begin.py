@@ -1,5 +1,6 @@
 """Getting started: demo, init and check."""
 
+import textwrap
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,10 +39,11 @@ class _ListsTemplates(TyperCommand):
     """The registry is loaded only when this command's help is shown."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        from rsi.tasks.templates import TEMPLATES
+        from rsi.loop.start import TEMPLATE_NAMES
 
         with formatter.section("Templates"):
-            formatter.write_text(", ".join(TEMPLATES))
+            names = textwrap.fill(", ".join(TEMPLATE_NAMES), 76, break_on_hyphens=False)
+            formatter.write_text(f"\b\n{names}")
 
 
 def _option(metavar: str, text: str) -> Any:

@@ -27,14 +27,17 @@ TIMEOUT_S = 300
 def from_metric(
     project: Project, solver: Path, evaluator: Sequence[Path], command: str, build: str | None
 ) -> Start:
-    """The evaluator is what the user names, what the commands name, and what those import."""
+    """The evaluator is what the user names, what the commands name, and what those use."""
     for path in (solver, *evaluator):
         if not path.exists():
             raise UsageError(f"{path} does not exist; give the path of a file or a folder")
     command = project.relative(command)
     launch = words(command, "--command")
-    named = [solver, *evaluator, *project.named_in(f"{command} {build or ''}")]
-    start = _apart(project.tree([solver]), project.tree([*named, *project.imported_by(named)]))
+    named = [solver, *evaluator, *project.named_in(f"{command} {build or ''}", project.root)]
+    asked_for = project.tree(filter(Path.is_file, evaluator))
+    start = _apart(
+        project.tree([solver]), project.tree(project.needed_by(named)).changed(asked_for)
+    )
     # A run's folder holds only copies, so what is read in place is linked into it first.
     links = [path for path in project.in_place if path.parent == project.root]
     if links:

@@ -27,6 +27,7 @@ from rsi.store.flags import Flags
 from rsi.store.ledger import Ledger
 from rsi.store.runs import Purpose, StoredRun
 from rsi.store.workspace import Workspace
+from rsi.tasks.adapters.harness import FOLDER
 from rsi.tasks.suite import Suite
 from rsi.tasks.task import PARTS, SEED_LIMIT, SETS
 from rsi.text import counted, one_line, signed
@@ -55,7 +56,8 @@ def check(workspace: Workspace, control: Control) -> Iterator[Finding]:
             yield _solver(setup.suite, incumbent.tag, runs)
             yield from _grading(setup, scorer, tree, runs)
         yield try_proposer(setup, ledger, control)
-        yield from _forecast(setup, runs, scorer.workers, rule)
+        if not all(run.failed for run in runs):
+            yield from _forecast(setup, runs, scorer.workers, rule)
 
 
 def _kind(setup: Setup) -> Finding:
@@ -97,7 +99,8 @@ def _tasks(setup: Setup, ledger: Ledger) -> Iterator[Finding]:
 
 def _contents(suite: Suite) -> str:
     if suite.harness:
-        return f"{', '.join(suite.tasks)}, with {counted(len(suite.harness.files), 'fixed file')}"
+        fixed = _listed(list(suite.harness.files))
+        return ", ".join(suite.tasks) + (f", with the fixed files {fixed}" if fixed else "")
     if len(suite.sizes("hidden")) == len(suite.tasks):
         sizes = ", ".join(f"{sum(suite.sizes(part).values()):,} {part}" for part in PARTS)
         said = f"{sizes} instances"
@@ -134,11 +137,13 @@ def _sample(setup: Setup, scorer: Scorer, tree: Tree, rule: Rule) -> list[Stored
 
 def _solver(suite: Suite, tag: str, runs: list[StoredRun]) -> Finding:
     if failures := Counter(run.error for run in runs if run.failed):
+        why = one_line(failures.most_common(1)[0][0], 600)
+        if suite.harness and "No such file" in why:
+            why += f"; copy what a run needs into {FOLDER}/"
         return Finding(
             "solver",
             "fault" if failures.total() == len(runs) else "warning",
-            f"{tag} failed {failures.total()} of {counted(len(runs), 'run')}: "
-            + one_line(failures.most_common(1)[0][0], 600),
+            f"{tag} failed {failures.total()} of {counted(len(runs), 'run')}: {why}",
         )
     score = fmean(run.score for run in runs)
     lower = all(task.direction == "min" for task in suite.tasks.values())

@@ -9,13 +9,17 @@ from pathlib import Path
 
 from rsi.errors import UsageError
 from rsi.loop.start import read_file
+from rsi.tasks.data_files import path_patterns
 from rsi.tasks.user_code import with_imports
-from rsi.trees.tree import LITTER, MAX_BYTES, MAX_FILES, BadTree, Tree
+from rsi.trees.tree import LITTER, MAX_BYTES, MAX_FILES, BadTree, File, Tree
 
 _NOT_SOURCE = {"openevolve_output", *LITTER}
-_MARKS_OF_OTHERS = ("pyvenv.cfg", "conda-meta", "rsi.toml")
+_MARKS_OF_OTHERS = ("pyvenv.cfg", "conda-meta", "rsi.toml", "CACHEDIR.TAG")
+_COMPILED = (".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs", ".go")
+_SCRIPTS = (".sh", ".bash", ".js", ".mk", "Makefile")
+_READ_UNASKED = {"make": "Makefile", "pytest": "conftest.py pytest.ini", "cargo": "Cargo.toml"}
 _HOLDS_A_KEY = re.compile(rb"""^[ \t-]*api_key:[ \t]*["']?(?!null\b)[\w-]""", re.MULTILINE)
-_WORD = re.compile(r"""[^\s"'|&;<>=()]+""")
+_WORD = re.compile(r"""[^\s\0"'|&;<>=():,]+""")
 
 
 @dataclass(frozen=True)
@@ -35,59 +39,72 @@ class Project:
 
     def relative(self, command: str) -> str:
         """With its files' absolute paths made relative, or it would always run the originals."""
-        for path in self.named_in(command):
+        for path in self.named_in(command, self.root):
             if any(self._walk(path)):
                 command = command.replace(str(path), f"./{path.relative_to(self.root)}")
         return command
 
-    def named_in(self, command: str) -> list[Path]:
-        """The project's files and folders that a command line names, as paths or as modules."""
-        paths = [
-            Path(os.path.normpath(self.root / name))
-            for word in _WORD.findall(command)
-            for name in (word.partition("::")[0], word.replace(".", "/") + ".py")
-        ]
-        if re.search(r"\bmake\b", command):
-            paths.append(self.root / "Makefile")
-        return [path for path in paths if self._holds(path)]
+    def named_in(self, text: str, folder: Path) -> list[Path]:
+        """The project's files and folders that a text names, as paths or as modules."""
+        names = {
+            name
+            for word in _WORD.findall(text)
+            for name in (word, word.replace(".", "/") + ".py", *_READ_UNASKED.get(word, "").split())
+        }
+        return sorted(filter(self._holds, (Path(os.path.normpath(folder / n)) for n in names)))
 
-    def imported_by(self, paths: Iterable[Path]) -> set[Path]:
-        found: set[Path] = set()
-        for source in (file for file in self._files(paths) if file.suffix == ".py"):
-            for folder in {self.root, source.parent}:
-                with suppress(SyntaxError, ValueError):  # it may be for another Python
-                    found |= with_imports([source], folder)
-        return {path for path in found if path.is_relative_to(self.root)}
+    def needed_by(self, paths: Iterable[Path]) -> list[Path]:
+        """These, and what they import or name, and so on."""
+        found: list[Path] = []
+        waiting = self._files(paths)
+        while waiting:
+            named = [path for file in waiting for path in self._used_by(file)]
+            known = {*found, *waiting}
+            found = self._files([*known, *named])
+            waiting = [file for file in found if file not in known]
+        return found
 
     def tree(self, paths: Iterable[Path]) -> Tree:
         files = {str(path.relative_to(self.root)): read_file(path) for path in self._files(paths)}
-        keys = [name for name in files if name.endswith((".yaml", ".yml"))]
-        keys = [name for name in keys if _HOLDS_A_KEY.search(files[name].data)]
+        compiles = any(name.endswith(_COMPILED) for name in files)
         try:
-            return Tree({name: file for name, file in files.items() if name not in keys})
+            return Tree({n: file for n, file in files.items() if _is_fit(n, file, compiles)})
         except BadTree as fault:
             raise UsageError(f"{self.root}: {fault}; rename it") from fault
 
+    def _used_by(self, file: Path) -> Iterator[Path]:
+        for folder in {self.root, file.parent}:
+            if file.name.endswith(_COMPILED + _SCRIPTS):
+                yield from self.named_in(file.read_text(errors="replace"), folder)
+            elif file.suffix == ".py":
+                with suppress(SyntaxError, ValueError):  # it may be for another Python
+                    named = [path for each in path_patterns(file) for path in folder.glob(each)]
+                    yield from filter(self._holds, [*named, *with_imports([file], folder)])
+
     def _holds(self, path: Path) -> bool:
-        within = [folder for folder in path.parents if self.root in folder.parents]
-        return self.root in path.parents and os.path.lexists(path) and all(map(_is_source, within))
+        if self.root not in path.parents or not os.path.lexists(path):
+            return False
+        folders = [folder for folder in path.parents if self.root in folder.parents]
+        hidden = any(step.name.startswith(".") for step in (path, *folders))
+        return not hidden and all(map(_is_source, folders))
 
     def _files(self, paths: Iterable[Path]) -> list[Path]:
         sizes: dict[Path, int] = {}
         total = 0
-        for file in (file for path in paths for file in self._walk(path) if file not in sizes):
-            sizes[file] = file.stat().st_size
-            total += sizes[file]
-            if len(sizes) > MAX_FILES or total > MAX_BYTES:
-                raise UsageError(
-                    f"{self.root} has over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB to copy; "
-                    "name its data with --read, which leaves that where it is"
-                )
+        for path in paths:
+            for file in (file for file in self._walk(path) if file not in sizes):
+                sizes[file] = file.stat().st_size
+                total += sizes[file]
+                if len(sizes) > MAX_FILES or total > MAX_BYTES:
+                    raise UsageError(
+                        f"with {file}, there are over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB "
+                        "to copy; name data with --read, which leaves it where it is"
+                    )
         return list(sizes)
 
     def _walk(self, path: Path) -> Iterator[Path]:
         """Hidden files stay behind, as .env may hold keys; so do environments and workspaces."""
-        if any(path.is_relative_to(place) for place in self.in_place):
+        if any(path.resolve().is_relative_to(place.resolve()) for place in self.in_place):
             return
         if path.is_file():
             yield path
@@ -100,3 +117,10 @@ class Project:
 def _is_source(folder: Path) -> bool:
     others = any((folder / mark).exists() for mark in _MARKS_OF_OTHERS)
     return not (others or folder.name in _NOT_SOURCE or folder.is_symlink())
+
+
+def _is_fit(name: str, file: File, compiles: bool) -> bool:
+    """A solver could read a key, and an old build could be scored in place of the solver."""
+    if name.endswith((".yaml", ".yml")):
+        return not _HOLDS_A_KEY.search(file.data)
+    return not (compiles and file.data.startswith(b"\x7fELF"))

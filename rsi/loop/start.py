@@ -5,7 +5,7 @@ import shlex
 import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
+from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from rsi.tasks.suite import load_suite
 from rsi.tasks.templates import TEMPLATES
 from rsi.trees.tree import MAX_BYTES, File, Tree
 
+AGENT = "agent"
+TEMPLATE_NAMES = (*TEMPLATES, AGENT)
 PROMPT_SUFFIXES = (".md", ".txt", ".prompt")
 MODEL_TIMEOUT_S = 120
 
@@ -30,7 +32,7 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"$`]*["]""")
 @dataclass(frozen=True)
 class Start:
     solver: Tree
-    settings: str = field(default_factory=lambda: _bare_settings())
+    settings: str = field(default_factory=lambda: _text("rsi.toml.in"))
     task_files: Mapping[str, File] = field(default_factory=dict)
     origin: Path | None = None  # the tasks' file, where the user keeps it
 
@@ -46,8 +48,10 @@ class Start:
 
 
 def from_template(name: str) -> Start:
-    if name not in TEMPLATES:
-        raise UsageError(f"there is no template {name!r}; choose from {', '.join(TEMPLATES)}")
+    if name not in TEMPLATE_NAMES:
+        raise UsageError(f"there is no template {name!r}; choose from {', '.join(TEMPLATE_NAMES)}")
+    if name == AGENT:
+        return Start(starting_solver(AGENT), _text("agent.toml"))
     template = TEMPLATES[name]
     start = Start(template.solver()).setting("solver", entry=template.entry, timeout_s=10)
     return start.setting("tasks", suite=template.suite)
@@ -124,8 +128,7 @@ def _from_prompt(prompt: File) -> Start:
         prompt.data.decode()
     except UnicodeDecodeError:
         raise UsageError("the prompt is not UTF-8 text; save it as UTF-8") from None
-    caller = File(files("rsi.solvers").joinpath("prompt/solve.py").read_bytes())
-    return Start(Tree({"prompt.md": File(prompt.data), "solve.py": caller})).setting(
+    return Start(starting_solver("prompt").changed({"prompt.md": File(prompt.data)})).setting(
         "solver", editable=["prompt.md"], timeout_s=MODEL_TIMEOUT_S, model={"kind": "local"}
     )
 
@@ -148,5 +151,10 @@ def _guess_launch(tree: Tree) -> dict[str, Any]:
     )
 
 
-def _bare_settings() -> str:
-    return files("rsi.loop").joinpath("rsi.toml.in").read_text(encoding="utf-8")
+def starting_solver(name: str) -> Tree:
+    with as_file(files("rsi.solvers") / name) as folder:
+        return Tree.read(folder)
+
+
+def _text(name: str) -> str:
+    return files("rsi.loop").joinpath(name).read_text(encoding="utf-8")

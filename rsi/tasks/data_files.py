@@ -39,7 +39,7 @@ def data_files(sources: Sequence[Path], opened: dict[str, bool]) -> list[Path]:
     named = {
         file
         for source in sources
-        for pattern in _patterns(source)
+        for pattern in path_patterns(source)
         for file in matching(source.parent, pattern)
     }
     read = {Path(path) for path in opened if _is_users(path) and Path(path).is_file()}
@@ -75,7 +75,7 @@ def _listen() -> None:
     sys.addaudithook(note)
 
 
-def _patterns(source: Path) -> Iterator[str]:
+def path_patterns(source: Path) -> Iterator[str]:
     """Strings that could be relative paths, with `*` for each field of an f-string."""
     for text in set(_strings([ast.parse(source.read_bytes())])):
         first = text.removeprefix("./").partition("/")[0]

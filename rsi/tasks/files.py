@@ -1,8 +1,7 @@
 """Instances and answers from files, for `rsi solve` and `rsi grade`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +9,9 @@ from pydantic import JsonValue
 
 from rsi.errors import TaskError, UsageError
 from rsi.tasks.builtin.stated import bare, posed
-from rsi.tasks.faults import Malformed, shown
+from rsi.tasks.faults import Malformed, blaming, shown
 from rsi.tasks.formats.format import Format, format_of
-from rsi.tasks.json_values import json_values
+from rsi.tasks.json_values import json_values, read_text
 from rsi.tasks.task import Invalid, Problem, Task, json_copy
 from rsi.text import one_line
 
@@ -36,8 +35,8 @@ class Appraisal:
 
 
 def read_instances(task: Task, path: Path) -> list[NamedInstance]:
-    with _blaming(path):
-        text = _read(path)
+    with blaming(path):
+        text = read_text(path, MAX_MB)
         form = format_of(task)
         instances = _built_in(task, form, path, text) if form else _users_own(task, path, text)
         _refuse_repeats(named.name for named in instances)
@@ -46,8 +45,8 @@ def read_instances(task: Task, path: Path) -> list[NamedInstance]:
 
 def read_answers(task: Task, path: Path, instances: Sequence[NamedInstance]) -> list[JsonValue]:
     """One answer for each instance, in their order."""
-    with _blaming(path):
-        text = _read(path)
+    with blaming(path):
+        text = read_text(path, MAX_MB)
         form = format_of(task)
         if form and form.parse_answer and not _is_json(path, text):
             answers = [form.parse_answer(text)]
@@ -74,31 +73,6 @@ def appraise(task: Task, named: NamedInstance, answer: JsonValue) -> Appraisal:
         raise UsageError(
             f"{named.path}: check that {named.name} is like the generator's instances, for {error}"
         ) from error
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Malformed as fault:
-        raise UsageError(f"{path}: {fault}") from None
-
-
-def _read(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read((MAX_MB << 20) + 1)
-    except OSError as error:
-        raise Malformed(f"{error.strerror}; give the path of a readable file") from None
-    except UnicodeDecodeError:
-        raise Malformed("it is not UTF-8 text; unpack it, or save it as UTF-8") from None
-    if len(text) > MAX_MB << 20:
-        raise Malformed(f"it is over {MAX_MB} MB; split it")
-    if "\0" in text:
-        raise Malformed("it holds binary data; unpack it, or save it as UTF-8")
-    if not text.strip():
-        raise Malformed("it is empty; give the file that holds the data")
-    return text
 
 
 def _is_json(path: Path, text: str) -> bool:

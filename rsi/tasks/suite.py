@@ -15,7 +15,6 @@ from rsi.tasks.adapters.examples import read_examples
 from rsi.tasks.adapters.harness import Harness, evaluator_files, overlaid
 from rsi.tasks.adapters.metric import metric_task
 from rsi.tasks.adapters.openevolve import openevolve_harness, openevolve_task
-from rsi.tasks.builtin import grading
 from rsi.tasks.builtin.registry import BUILT_IN, tasks_of
 from rsi.tasks.data_files import digest, matching
 from rsi.tasks.faults import blaming, shown
@@ -23,6 +22,9 @@ from rsi.tasks.task import Part, SetName, Task
 from rsi.tasks.user_code import load_code
 from rsi.text import counted
 from rsi.trees.tree import Tree
+
+_BUILT_IN = Path(__file__).with_name("builtin")
+_SHARED_BY_BUILT_IN = ("grading.py", "search.py", "stated.py")
 
 
 @dataclass(frozen=True)
@@ -148,8 +150,8 @@ def _built_in_sources(tasks: Sequence[Task]) -> set[Path]:
     """A user's tasks may borrow a built-in generator or grader, too."""
     functions = [function for task in tasks for function in (task.generate, task.grade)]
     files = {Path(f.__code__.co_filename) for f in functions if hasattr(f, "__code__")}
-    ours = {file for file in files if file.parent == Path(grading.__file__).parent}
-    return ours | {Path(grading.__file__)} if ours else ours
+    ours = {file for file in files if file.parent == _BUILT_IN}
+    return ours | {_BUILT_IN / name for name in _SHARED_BY_BUILT_IN} if ours else ours
 
 
 def _fingerprint(tasks: Sequence[Task], sources: Iterable[Path], facts: Sequence[object]) -> str:
