@@ -6,8 +6,11 @@ from collections.abc import Iterable, Mapping
 from markupsafe import escape
 
 _SHORTEST = 12
+_HEAD = 8
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?$", re.IGNORECASE)
-_KEY_SHAPED = re.compile(r"\b(?:sk-|hf_|gh[pousr]_|github_pat_|xox[abp]-|AIza|gsk_)[\w-]{20,}")
+_KEY_SHAPED = re.compile(
+    r"\b(?:sk-|hf_|gh[pousr]_|github_pat_|xox[abp]-|AIza|gsk_)(?:[\w-]*…|[\w-]{20,})"
+)
 
 
 def secrets_in(environ: Mapping[str, str], named: Iterable[str | None]) -> list[str]:
@@ -17,7 +20,9 @@ def secrets_in(environ: Mapping[str, str], named: Iterable[str | None]) -> list[
 
 
 def without_secrets(html: str, secrets: Iterable[str]) -> str:
+    """Each is also found where a long line was cut off in the middle of it."""
     for secret in sorted((secret.strip() for secret in secrets), key=len, reverse=True):
         if len(secret) >= _SHORTEST:
-            html = html.replace(escape(secret), "[secret]")
+            head, rest = (re.escape(escape(part)) for part in (secret[:_HEAD], secret[_HEAD:]))
+            html = re.sub(rf"{head}(?:{rest}|[^\s<]*…)", "[secret]", html)
     return _KEY_SHAPED.sub("[secret]", html)
