@@ -1,29 +1,34 @@
-"""What the proposer is told. Of hidden scoring it learns the verdicts and nothing else."""
+"""What the proposer is told. Of hidden scoring it learns verdicts and rounded totals, no more."""
 
-import json
+from dataclasses import replace
 from functools import cached_property
 
+from rsi.loop.catalogue import Catalogue
 from rsi.loop.desk import Desk
-from rsi.loop.instances import Instances
-from rsi.propose.proposer import Attempt, Brief
+from rsi.loop.evidence.survey import Survey
+from rsi.loop.lessons import recall
+from rsi.propose.proposer import Attempt, Brief, Rollback
+from rsi.report.digest import digest, verdict_for_proposer
 from rsi.store.proposals import UNTRIED
 from rsi.text import one_line
+from rsi.trees.diff import unified_diff
 
 _ATTEMPTS = 30
-_EXAMPLE_CHARS = 1500
+_ROLLBACKS = 3
 
 
 class Briefer:
-    def __init__(self, desk: Desk, instances: Instances) -> None:
-        self._desk, self._instances = desk, instances
-        self._tasks = desk.setup.suite.names("practice")
+    def __init__(self, desk: Desk, catalogue: Catalogue) -> None:
+        self._desk, self._catalogue = desk, catalogue
 
-    def brief(self, on_trial: tuple[str, ...]) -> Brief:
+    def plain(self, survey: Survey, on_trial: tuple[str, ...]) -> Brief:
+        """What even a small model's proposer needs. It takes no run."""
         setup = self._desk.setup
         return Brief(
             rules=self._desk.rules(),
-            statements={name: setup.suite.tasks[name].statement for name in self._tasks},
+            statements={name: setup.suite.tasks[name].statement for name in survey.tasks},
             solver=setup.settings.solver,
+            called=setup.suite.harness is None,
             steer=self._desk.steer(),
             on_trial=on_trial,
             tried=[
@@ -31,20 +36,33 @@ class Briefer:
                 for proposal in self._desk.ledger.proposals.latest(_ATTEMPTS)
                 if proposal.fate not in ("on trial", UNTRIED)
             ],
-            example=self._example,
         )
 
+    def with_evidence(self, brief: Brief, survey: Survey) -> Brief:
+        diagnosis = survey.diagnosis.text if survey.diagnosis else ""
+        return replace(brief, diagnosis=diagnosis, example=survey.abridged(survey.tasks[0], 0))
+
+    def with_history(self, brief: Brief) -> tuple[Brief, tuple[str, ...]]:
+        """Also the names of the lessons in it, which share the credit for what comes of it."""
+        situation = "\n".join([brief.diagnosis, brief.steer, *brief.statements.values()])
+        lessons = recall(self._desk, situation)
+        texts, names = [each.text for each in lessons], tuple(each.name for each in lessons)
+        return replace(brief, digest=self._digest, rollbacks=self._rollbacks, lessons=texts), names
+
     @cached_property
-    def _example(self) -> str:
-        instance = self._instances.draw(self._tasks[0], 0, False).instance
-        return one_line(json.dumps(_abridged(instance)), _EXAMPLE_CHARS)
+    def _digest(self) -> str:
+        return digest(self._desk.record, for_proposer=True).strip()
 
-
-def _abridged(value: object, items: int = 6) -> object:
-    """Long lists cut short, so that every key of an instance is seen."""
-    if isinstance(value, dict):
-        return {key: _abridged(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        rest = [f"... {len(value) - items} more"] if len(value) > items else []
-        return [*map(_abridged, value[:items]), *rest]
-    return value
+    @cached_property
+    def _rollbacks(self) -> list[Rollback]:
+        record, tree = self._desk.record, self._catalogue.tree
+        trees = {generation.tag: generation.tree for generation in record.generations}
+        refused = [round for round in record.rounds if round.outcome == "rolled-back"]
+        return [
+            Rollback(
+                f"Round {round.number}. {verdict_for_proposer(round)}.",
+                unified_diff(tree(trees[round.incumbent]), tree(round.candidate.tree), context=2),
+            )
+            for round in refused[-_ROLLBACKS:]
+            if round.candidate
+        ]

@@ -1,11 +1,13 @@
 """The ledger's proposals, as practice knows them: by their trees."""
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from functools import cache
 
 from rsi.propose.bounds import fingerprint
-from rsi.propose.proposer import Draft
+from rsi.propose.lessons.distil import abridged
+from rsi.propose.proposer import Draft, Forecast, Option, Step
 from rsi.stats.rig import Standing
 from rsi.store.ledger import Ledger
 from rsi.store.proposals import UNTRIED, Proposal
@@ -34,22 +36,31 @@ class Catalogue:
 
     def add(self, parent: Tree, draft: Draft, *, may_repeat: bool = False) -> int:
         """Let a draft in to practice, unless the same code has been scored before."""
-        code = fingerprint(draft.tree)
-        twin = None if may_repeat else self._ledger.proposals.twin(code, self._conditions)
-        if twin:
-            status = {"fate": "duplicate", "detail": f"the same code as proposal {twin}"}
-        elif code in (fingerprint(parent), fingerprint(self.incumbent)):
-            status = {"fate": "duplicate", "detail": "the same code as the solver has"}
+        if twin := self.twin(parent, draft.tree, may_repeat=may_repeat):
+            status = {"fate": "duplicate", "detail": twin}
         else:
-            status = {"fate": "on trial", "fingerprint": code}
+            status = {"fate": "on trial", "fingerprint": fingerprint(draft.tree)}
         return self._ledger.proposals.add(
             self._round,
             parent=self.save(parent),
             tree=self.save(draft.tree),
             summary=one_line(draft.summary),
             reasoning=draft.reasoning,
+            odds=json.dumps(asdict(draft.odds)) if draft.odds else None,
+            method=json.dumps(draft.method),
+            lessons=json.dumps(draft.lessons),
             **status,
         )
+
+    def twin(self, parent: Tree, tree: Tree, *, may_repeat: bool = False) -> str | None:
+        code = fingerprint(tree)
+        if not may_repeat and (number := self._ledger.proposals.twin(code, self._conditions)):
+            return f"the same code as proposal {number}"
+        known = code in (fingerprint(parent), fingerprint(self.incumbent))
+        return "the same code as the solver has" if known else None
+
+    def add_steps(self, steps: Iterable[Step]) -> None:
+        self._ledger.proposals.add_steps(astuple(abridged(step)) for step in steps)
 
     def add_failure(self, parent: Tree, kind: str, detail: str) -> int:
         return self._ledger.proposals.add(
@@ -62,14 +73,20 @@ class Catalogue:
         merged = cherry_pick(line, offer.parent, offer.draft.tree)
         if merged is None:
             return self.add_failure(line, "conflicted", "the solver has changed in the same place")
-        draft = Draft(merged, offer.draft.summary, offer.draft.reasoning)
-        return self.add(line, draft, may_repeat=True)
+        return self.add(line, replace(offer.draft, tree=merged), may_repeat=True)
 
     def offer_again(self, proposal: Proposal) -> Offer:
         return Offer(self.tree(proposal.parent), self.draft(proposal), proposal)
 
     def draft(self, proposal: Proposal) -> Draft:
-        return Draft(self.tree(str(proposal.tree)), proposal.summary, proposal.reasoning)
+        return Draft(
+            self.tree(str(proposal.tree)),
+            proposal.summary,
+            proposal.reasoning,
+            odds=forecast_of(proposal),
+            method=proposal.method,
+            lessons=proposal.lessons,
+        )
 
     def find(self, tree: Tree) -> Proposal:
         return self._ledger.proposals.with_tree(tree.id)
@@ -88,3 +105,9 @@ class Catalogue:
         number = self.find(standing.proposal).number
         self._ledger.proposals.set_fate(number, fate or standing.fate, detail)
         return self._ledger.proposals.get(number)
+
+
+def forecast_of(proposal: Proposal) -> Forecast | None:
+    if not (odds := proposal.odds):
+        return None
+    return Forecast(tuple(Option(**option) for option in odds["options"]), odds["pick"])

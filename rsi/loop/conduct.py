@@ -10,11 +10,14 @@ from rsi.loop.carry import carry_practice, resume_practice
 from rsi.loop.catalogue import Catalogue, Offer
 from rsi.loop.control import Control
 from rsi.loop.desk import Desk
-from rsi.loop.ending import Findings, conclude, end_round
+from rsi.loop.ending import Findings, conclude, end_round, summed_up
 from rsi.loop.keep import keep
+from rsi.loop.lessons import learn
+from rsi.loop.pictures import take_pictures
 from rsi.loop.round import play
 from rsi.loop.setup import Setup
 from rsi.loop.turn import writing
+from rsi.loop.wear import worn_out
 from rsi.propose.proposer import Draft
 from rsi.stats.practice import Practice
 from rsi.store.flags import HALTS, Flags
@@ -68,6 +71,7 @@ def conduct(setup: Setup, ledger: Ledger, control: Control, opened: OpenRound) -
             setup.workspace.ready.unlink(missing_ok=True)
         ledger.transcripts.prune(setup.settings.budget.transcripts_mb)
         publish(setup.workspace, ledger)
+        take_pictures(setup, ledger, control)
     return round
 
 
@@ -75,6 +79,8 @@ def _play_and_close(desk: Desk) -> Round:
     ledger = desk.ledger
     desk.note_settings()
     desk.rules()
+    for warning in worn_out(desk.setup.suite, ledger):
+        log.warning(warning)
     incumbent = ledger.trees.load(desk.incumbent.tree)
     catalogue = Catalogue(ledger, desk.number, desk.round.conditions, incumbent)
     if desk.round.kind == "submit":
@@ -85,10 +91,13 @@ def _play_and_close(desk: Desk) -> Round:
 
     found = play(desk, catalogue, practice, offers)
 
+    outcome, reason = conclude(found, ledger.proposals.of_round(desk.number), desk.cap)
+    coming = desk.incumbent.next_tag if outcome == "kept" else None
+    lesson = learn(desk, summed_up(ledger, outcome, reason, found, coming))
+    found.lesson = lesson.by if lesson else None
+
     with ledger.database.transaction():
         ledger.rounds.set_seconds(desk.number, desk.allowance.seconds)
-        proposals = ledger.proposals.of_round(desk.number)
-        outcome, reason = conclude(found, proposals, desk.cap)
         tag = _act_on(outcome, found, desk, catalogue, practice)
         if desk.round.kind == "submit":
             _set_aside_unsettled(desk)

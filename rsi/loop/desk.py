@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from functools import cached_property
 
 import structlog
 
@@ -13,12 +14,13 @@ from rsi.settings.table import Table
 from rsi.store.flags import HALTS, Flag, Flags, waiting_steers
 from rsi.store.journal import Journal
 from rsi.store.ledger import Ledger
-from rsi.store.record import Intervention
+from rsi.store.record import Intervention, Record
 from rsi.store.rounds import OpenRound
 
 log = structlog.get_logger()
 
 _BOOK_TIME_EVERY_S = 1.0
+_REMEMBERED_ROUNDS = 50
 
 
 class Desk:
@@ -37,6 +39,17 @@ class Desk:
 
     def told_to_stop(self) -> bool:
         return self._control.interrupted or Flag.STOP in self._flags
+
+    def must_end(self) -> bool:
+        return self.told_to_stop() or self.allowance.expired()
+
+    def practice_must_end(self) -> bool:
+        return self.told_to_stop() or self.allowance.practice_expired()
+
+    @cached_property
+    def record(self) -> Record:
+        """As it stood when the round began, with its latest rounds only."""
+        return self.ledger.record(_REMEMBERED_ROUNDS)
 
     def progress(self) -> None:
         self._control.on_progress()

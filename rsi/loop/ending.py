@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
 from rsi.loop.ready import Refusal
 from rsi.stats.verdict import Verdict
 from rsi.store.ledger import Ledger
 from rsi.store.proposals import Proposal
-from rsi.store.record import Candidate, Rescore, Resolution, Round, RoundOutcome
+from rsi.store.record import Candidate, Claim, Rescore, Resolution, Round, RoundOutcome
 from rsi.text import counted, one_line
 
 _COMMAND_FAULTS = {"exit", "timeout"}
@@ -20,12 +21,14 @@ class Findings:
 
     resolution: Resolution | None = None
     claimed: bool = False  # practice ended with a working line
+    claim: Claim | None = None
     refusal: Refusal | None = None
     candidate: Candidate | None = None
     verdict: Verdict | None = None
     held: bool = False
     total: Rescore | None = None
     limit: str | None = None
+    lesson: Literal["model", "loop"] | None = None
 
 
 def conclude(
@@ -58,9 +61,18 @@ def end_round(
     generation: str | None = None,
 ) -> Round:
     """Close the open round."""
-    found, opened = found or Findings(), ledger.rounds.open()
+    round = summed_up(ledger, outcome, reason, found or Findings(), generation)
+    ledger.rounds.end(round)
+    return round
+
+
+def summed_up(
+    ledger: Ledger, outcome: RoundOutcome, reason: str, found: Findings, generation: str | None
+) -> Round:
+    """The open round's entry, as it stands."""
+    opened = ledger.rounds.open()
     assert opened
-    round = Round(
+    return Round(
         number=opened.number,
         kind=opened.kind,
         outcome=outcome,
@@ -77,6 +89,7 @@ def end_round(
         resolution=found.resolution,
         candidate=found.candidate,
         verdict=found.verdict,
+        claim=found.claim,
+        limit=found.limit,
+        lesson=found.lesson,
     )
-    ledger.rounds.end(round)
-    return round

@@ -4,19 +4,22 @@ Playing an interrupted round again retraces it from the ledger, and pays only fo
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import structlog
 
-from rsi.errors import Stopped
+from rsi.errors import OutOfMoney, Stopped
 from rsi.loop.allowance import LimitReached
+from rsi.loop.board import Board
 from rsi.loop.catalogue import Catalogue, Offer
 from rsi.loop.control import event_when
 from rsi.loop.desk import Desk
 from rsi.loop.ending import Findings
 from rsi.loop.money import Purse
+from rsi.loop.odds import Book
 from rsi.loop.pools import load_pool, pool_runs
 from rsi.loop.ready import ready_guard
 from rsi.loop.rescore import as_rescore
@@ -36,7 +39,7 @@ from rsi.stats.total import side_by_side
 from rsi.stats.verdict import Verdict
 from rsi.store.flags import Flag
 from rsi.store.lineage import Lineage
-from rsi.store.record import Candidate, Odds, Resolution
+from rsi.store.record import Candidate, Claim, Odds, Resolution
 from rsi.store.runs import Purpose
 from rsi.text import counted
 from rsi.trees.tree import Tree
@@ -47,16 +50,20 @@ log = structlog.get_logger()
 def play(
     desk: Desk, catalogue: Catalogue, practice: Practice[Tree], offers: deque[Offer]
 ) -> Findings:
-    """What the round found, as far as its runs and minutes reached."""
+    """What the round found, as far as its runs, minutes and money reached."""
     found, allowance = Findings(), desk.allowance
     tab = Tab(desk.number, allowance, desk.progress)
     try:
-        with open_scorer(
-            desk.setup, desk.ledger, lambda: desk.told_to_stop() or allowance.expired(), tab
-        ) as scorer:
-            _Round(desk, scorer, catalogue, practice, offers, found).play()
+        with (
+            open_scorer(desk.setup, desk.ledger, desk.must_end, tab) as scorer,
+            Board(desk, catalogue, practice) as board,
+        ):
+            _Round(desk, scorer, catalogue, practice, offers, board, found).play()
     except LimitReached as limit:
         found.limit = str(limit)
+    except OutOfMoney as cap:
+        desk.reach_cap(str(cap))
+        found.limit = str(cap).partition(";")[0]
     except Stopped:
         if desk.told_to_stop() or not allowance.expired():
             raise
@@ -71,28 +78,30 @@ class _Round:
     catalogue: Catalogue
     practice: Practice[Tree]
     offers: deque[Offer]
+    board: Board
     found: Findings
 
     def play(self) -> None:
-        found = self.found
+        found, board = self.found, self.board
         with self._proposer() as proposer:
+            board.enter("reading")
             pool = self._read_incumbent()
             split = self._share_out()
+            board.enter("practice")
             self._practise(proposer)
 
-        rule, runs = self._rule(), self._gate_runs(split)
-        readiness = assess(self.practice.claim(), pool, rule)
-        found.claimed = bool(self.practice.folded)
-        odds = self._file_odds(readiness)
+        readiness, odds = self._file_odds(pool, split)
         found.refusal = ready_guard(self.desk, self.scorer, self.practice.line, readiness)
         if found.refusal or not odds:
             return
         log.info(f"Ready: {readiness.reason}")
         found.candidate = self._shelve(odds)
 
-        found.verdict = self._judge(pool, rule, runs)
+        board.enter("gate")
+        found.verdict = self._judge(pool, split)
         found.held = Flag.NO_KEEP in self.desk.flags()
         if found.verdict.kept and not found.held:
+            board.enter("total")
             self._measure_total(split)
 
     @contextmanager
@@ -103,7 +112,7 @@ class _Round:
             return
         purse = Purse(desk.ledger, settings, desk.number, desk.progress)
         with (
-            event_when(lambda: desk.told_to_stop() or desk.allowance.practice_expired()) as stop,
+            event_when(desk.practice_must_end) as stop,
             open_proposer(settings.proposer, purse, desk.setup.private, stop) as proposer,
         ):
             yield proposer
@@ -125,7 +134,7 @@ class _Round:
     def _share_out(self) -> Split:
         """Now that a run's time is known, set aside what the gate and the total will need."""
         desk, suite = self.desk, self.desk.setup.suite
-        runs = desk.journal.recall("runs", lambda: desk.allowance.runs + desk.allowance.runs_left())
+        runs = desk.journal.recall("runs", desk.allowance.capacity)
         split = split_budget(
             runs, self._rule(), len(suite.names("hidden")), len(suite.names("older"))
         )
@@ -133,40 +142,43 @@ class _Round:
         return split
 
     def _practise(self, proposer: Proposer | None) -> None:
-        desk = self.desk
+        desk, settings = self.desk, self.desk.setup.settings
+        mix = settings.proposer.mix and not settings.solver.build  # each mixture would be a build
         workshop = Workshop(desk, self.scorer, self.catalogue, proposer, self.offers)
         rig = Rig(
             propose=workshop.propose,
-            measure=self.scorer.measure(Purpose.PRACTICE),
+            measure=self.board.following(self.scorer.measure(Purpose.PRACTICE)),
             runs_left=lambda: desk.journal.recall("practice left", desk.allowance.practice_left),
             price=lambda: desk.journal.recall("price", workshop.price),
             merge=self.catalogue.merge,
-            mix=desk.journal.recall("mix", lambda: desk.setup.settings.proposer.mix),
+            mix=desk.journal.recall("mix", lambda: mix),
             workers=desk.journal.recall("workers", lambda: self.scorer.workers),
             observe=workshop.observe,
         )
         self.practice.run(rig, desk.seed("practice"))
 
-    def _file_odds(self, readiness: Readiness) -> Odds | None:
-        if not readiness.ready:
-            return None
-        odds = Odds(
-            filed_by="loop",
-            pick="; ".join(self.catalogue.summaries(self.practice.folded)),
-            chance=readiness.chance,
-            gain=readiness.gain,
-            saving=readiness.saving,
-        )
-        rounds, tree = self.desk.ledger.rounds, self.practice.line.id
-        rounds.file_odds(self.desk.number, tree, odds)
-        return rounds.odds(self.desk.number, tree)
+    def _file_odds(self, pool: Readings[Tree], split: Split) -> tuple[Readiness, Odds | None]:
+        """A line whose claim the gate could not see gets no odds, and so no hidden run."""
+        desk, claim = self.desk, self.practice.claim()
+        self.found.claimed = bool(self.practice.folded)
+        self.found.claim = Claim(**asdict(claim)) if claim else None
+        budget = self._for_the_gate(split, "runs left", desk.allowance.runs_left)
+        gauge = partial(assess, pool=pool, rule=self._rule(), budget=budget)
+        book = Book(self.practice, self.catalogue, desk.record, gauge)
+        if not (readiness := book.readiness()).ready:
+            return readiness, None
+        desk.ledger.rounds.file_odds(desk.number, self.practice.line.id, book.odds(readiness))
+        return readiness, desk.ledger.rounds.odds(desk.number, self.practice.line.id)
 
     def _shelve(self, odds: Odds) -> Candidate:
         desk, line = self.desk, self.practice.line
+        proposals = [self.catalogue.find(each.proposal) for each in self.practice.folded]
         candidate = Candidate(
             tree=self.catalogue.save(line),
             ref=f"refs/rsi/candidates/{desk.number}",
-            changes=self.catalogue.summaries(self.practice.folded),
+            changes=tuple(proposal.summary for proposal in proposals),
+            proposals=tuple(proposal.number for proposal in proposals),
+            method=tuple(dict.fromkeys(part for each in proposals for part in each.method)),
             odds=odds,
         )
         message = "\n".join([f"Candidate of round {desk.number}", "", *candidate.changes, ""])
@@ -175,17 +187,17 @@ class _Round:
         )
         return candidate
 
-    def _judge(self, pool: Readings[Tree], rule: Rule, runs: int) -> Verdict:
+    def _judge(self, pool: Readings[Tree], split: Split) -> Verdict:
         desk, best = self.desk, self.desk.ledger.generations.best()
         plan = gate(
             self.practice.line,
             pool,
-            rule,
+            self._rule(),
             desk.seed("gate"),
             older=desk.setup.suite.names("older"),
             best=None if best.tag == desk.incumbent.tag else self.catalogue.tree(best.tree),
             expected=self.practice.claim(),
-            budget=runs,
+            budget=self._for_the_gate(split, "gate runs", desk.allowance.gate_runs),
         )
         verdict = follow(plan, self.scorer.measure(Purpose.GATE))
         pool_runs(desk, Purpose.GATE)
@@ -208,9 +220,8 @@ class _Round:
         flags = self.desk.journal.recall("flags", self.desk.flags)
         return self.desk.setup.rule(flags)
 
-    def _gate_runs(self, split: Split) -> int:
-        left = self.desk.journal.recall("gate runs", self.desk.allowance.runs_left)
-        return max(0, left - self._total_runs(split))
+    def _for_the_gate(self, split: Split, topic: str, runs: Callable[[], int]) -> int:
+        return max(0, self.desk.journal.recall(topic, runs) - self._total_runs(split))
 
     def _total_runs(self, split: Split) -> int:
         return 2 * split.total_per_task * len(self.desk.setup.suite.names("hidden"))

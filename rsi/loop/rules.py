@@ -1,8 +1,9 @@
 """RULES.md: the rules in force, in words."""
 
+from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from rsi.loop.setup import Setup
 from rsi.stats.describe import describe
@@ -12,10 +13,8 @@ from rsi.store.flags import Flag
 
 def render_rules(setup: Setup, flags: list[Flag]) -> str:
     """The proposer reads this, so it counts the hidden tasks and names none."""
-    source = files("rsi.loop").joinpath("RULES.md.j2").read_text(encoding="utf-8")
-    jinja = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     hidden, older = len(setup.suite.names("hidden")), len(setup.suite.names("older"))
-    return jinja.from_string(source).render(
+    return _template().render(
         solver=setup.settings.solver,
         budget=setup.settings.budget,
         gate=describe(setup.rule(flags), hidden, older).strip(),
@@ -27,3 +26,10 @@ def write_rules(setup: Setup, flags: list[Flag]) -> str:
     text = render_rules(setup, flags)
     write_if_changed(setup.workspace.rules, text)
     return text
+
+
+@cache
+def _template() -> Template:
+    source = files("rsi.loop").joinpath("RULES.md.j2").read_text(encoding="utf-8")
+    jinja = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    return jinja.from_string(source)

@@ -19,7 +19,11 @@ def fresh_instances(tasks: Sequence[str], tree: Tree) -> list[tuple[str, int]]:
 
 
 def new_failure(
-    scorer: Scorer, tree: Tree, parent: Tree, instances: Sequence[tuple[str, int]]
+    scorer: Scorer,
+    tree: Tree,
+    parent: Tree,
+    instances: Sequence[tuple[str, int]],
+    purpose: Purpose = Purpose.SMOKE,
 ) -> StoredRun | None:
     """A failed run, if `tree` fails on all these practice instances and its parent on none.
 
@@ -27,7 +31,7 @@ def new_failure(
     """
 
     def run(solver: Tree, instance: tuple[str, int]) -> StoredRun:
-        return scorer.run(Purpose.SMOKE, [Job(solver, *instance)])[0]
+        return scorer.run(purpose, [Job(solver, *instance)])[0]
 
     failure = None
     for instance in instances:

@@ -9,10 +9,10 @@ from functools import partial
 import structlog
 
 from rsi.errors import OutOfMoney, Stopped
-from rsi.loop.brief import Briefer
 from rsi.loop.catalogue import Catalogue, Offer
 from rsi.loop.desk import Desk
 from rsi.loop.scorer import Scorer
+from rsi.loop.search import Search
 from rsi.loop.smoke import fresh_instances, new_failure
 from rsi.propose.proposer import Draft, ProposalFailed, Proposer
 from rsi.stats.rig import RanDry, Standing
@@ -43,9 +43,11 @@ class Workshop:
     _fruitless: int = 0
     _delivered: int = 0
     _seconds: float = 0.0
+    _runs: int = 0  # those that writing took
 
     def __post_init__(self) -> None:
-        self._briefer = Briefer(self.desk, self.scorer.instances)
+        proposer = self.proposer
+        self._search = proposer and Search(self.desk, self.scorer, self.catalogue, proposer)
         embedded = self.desk.setup.settings.proposer.kind == "local"
         self._patience = EMBEDDED_PATIENCE if embedded else PATIENCE
 
@@ -56,7 +58,10 @@ class Workshop:
         summaries = self.catalogue.summaries(on_trial)
         tree = None
         if not self._crashes:
-            tree = self._smoke(self._attempt(line, partial(self._write, line, summaries)))
+            proposal = self._attempt(line, partial(self._write, line, summaries))
+            tree = self._smoke(proposal)
+            if "tuner" in proposal.method:  # free, and no sign of how the model is doing
+                return tree
         if self._crashes:
             tree = self._smoke(self._repair(*self._crashes.popleft(), summaries))
         self._fruitless = self._fruitless + 1 if tree is None else 0
@@ -72,21 +77,21 @@ class Workshop:
     def price(self) -> float:
         """Of one usable proposal, in runs."""
         count = max(self._delivered, 1)
-        usd = self.desk.ledger.calls.usd_in_round(self.desk.number)
-        return self.desk.allowance.price(self._seconds / count, usd / count)
+        usd = self.desk.ledger.calls.usd_in_round(self.desk.number, "proposer")
+        price = self.desk.allowance.price(self._seconds / count, usd / count)
+        return max(price, self._runs / count)
 
     def _write(self, line: Tree, on_trial: tuple[str, ...]) -> _Attempt:
         if self.offers:
             return self.offers.popleft()
-        return self.proposer.propose(line, self._briefer.brief(on_trial)) if self.proposer else None
+        return self._search.write(line, on_trial) if self._search else None
 
     def _repair(self, proposal: Proposal, crash: StoredRun, on_trial: tuple[str, ...]) -> Proposal:
         parent, draft = self.catalogue.tree(proposal.parent), self.catalogue.draft(proposal)
         error = f"{crash.error}\n{crash.log}".strip()
 
         def repair() -> _Attempt:
-            brief = self._briefer.brief(on_trial)
-            return self.proposer.repair(parent, draft, error, brief) if self.proposer else None
+            return self._search.repair(parent, draft, error, on_trial) if self._search else None
 
         repaired = self._attempt(parent, repair)
         self._repairs.add(repaired.number)
@@ -102,7 +107,7 @@ class Workshop:
         return self.desk.ledger.proposals.get(number)
 
     def _timed(self, write: Callable[[], _Attempt]) -> _Attempt:
-        start = time.monotonic()
+        start, runs = time.monotonic(), self.desk.allowance.runs
         try:
             return write()
         except ProposalFailed as failure:
@@ -114,6 +119,7 @@ class Workshop:
                 raise
         finally:
             self._seconds += time.monotonic() - start
+            self._runs += self.desk.allowance.runs - runs
         return None
 
     def _store(self, parent: Tree, attempt: _Attempt) -> int | None:
@@ -121,8 +127,10 @@ class Workshop:
             case Offer():
                 return self.catalogue.add_offer(parent, attempt)
             case Draft():
+                self.catalogue.add_steps(attempt.steps)
                 return self.catalogue.add(parent, attempt)
             case ProposalFailed():
+                self.catalogue.add_steps(attempt.steps)
                 return self.catalogue.add_failure(parent, attempt.kind, attempt.detail)
         return None
 
@@ -146,7 +154,11 @@ class Workshop:
         proposals = self.desk.ledger.proposals
         proposals.set_fate(proposal.number, "crashed", crash.error)
         _report(proposals.get(proposal.number))
-        if self.proposer and proposal.number not in self._repairs:
+        if (
+            self.proposer
+            and proposal.number not in self._repairs
+            and "tuner" not in proposal.method
+        ):
             self._crashes.append((proposal, crash))
         return True
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from rsi.propose.constants import constants_in
 from rsi.propose.proposer import ProposalFailed
 from rsi.propose.regions import BadMarkers, is_editable, regions_in, regions_of
 from rsi.propose.syntax import canonical, parse, try_parse
@@ -61,13 +62,14 @@ def _trespass(parent: Tree, tree: Tree, editable: Sequence[str]) -> str | None:
     for path, file in tree.changes_since(parent).items():
         if not is_editable(path, editable):
             return f"{path} is not editable (editable: {', '.join(editable)})"
-        if marked and path not in marked:
-            return f"{path} has no marked region, and only marked regions may change"
         try:
-            if path in marked and (not file or _frame(path, file) != _frame(path, parent[path])):
+            frame = file and _frame(path, file)
+            if marked and not (path in parent and frame == _frame(path, parent[path])):
+                if path not in marked:
+                    return f"{path} has no marked region, and only marked regions may change"
                 return f"{path} changed outside its marked regions, or its markers did"
             if not marked and file and regions_in(path, file):
-                return f"{path} gained rsi:begin markers, which only the operator may add"
+                return f"{path} gained region markers, which only the operator may add"
         except BadMarkers as error:
             return str(error)
     return None
@@ -78,7 +80,9 @@ def _mentions(tree: Tree, path: str, name: str) -> bool:
 
 
 def _frame(path: str, file: File) -> File:
-    """The file with every region emptied."""
+    """The file with every region emptied, and every constant that is marked for tuning."""
+    for constant in constants_in(path, file):
+        file = constant.written(file, "")
     text = Text.of(file)
     for region in reversed(regions_in(path, file)):
         text = text.splice(region.start, region.stop, ())

@@ -1,6 +1,6 @@
 """What every kind of proposer does alike in naming and repairing a draft."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rsi.propose.bounds import same_code
 from rsi.propose.proposer import Draft, ProposalFailed
@@ -18,7 +18,8 @@ def repaired(parent: Tree, draft: Draft, mended: Draft) -> Draft:
     """The first idea keeps its name, unless the repair merely took it back."""
     if same_code(parent, mended.tree):
         raise ProposalFailed("no-change", "the repair undid the change")
-    return Draft(mended.tree, draft.summary, f"{draft.reasoning}\n\n{mended.reasoning}".strip())
+    reasoning = f"{draft.reasoning}\n\n{mended.reasoning}".strip()
+    return replace(mended, summary=draft.summary, reasoning=reasoning)
 
 
 def default_summary(parent: Tree, tree: Tree) -> str:

@@ -1,22 +1,20 @@
-"""The proposer for capable models: it shows the solver, and takes blocks or whole files."""
+"""The one-shot proposer: it shows the solver, and takes blocks or whole files."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from rsi.models.chat import Message, Model, Request
+from rsi.models.chat import Model, Request
 from rsi.propose.asking import converse
 from rsi.propose.bounds import require_change
 from rsi.propose.drafts import Crash, default_summary, repaired
 from rsi.propose.edits import Rewrite, apply_edits
-from rsi.propose.prompts import Listing, clip, listing, render, shortened
+from rsi.propose.opening import Opening, narrowing, opening
+from rsi.propose.prompts import clip
 from rsi.propose.proposer import Brief, Draft, ProposalFailed
-from rsi.propose.regions import regions_of
 from rsi.propose.replies import read_reply
 from rsi.trees.tree import Tree
-
-SMALLEST_PROMPT = 4_000
 
 
 @dataclass(frozen=True)
@@ -35,36 +33,20 @@ class Editor:
         return repaired(parent, draft, mended)
 
     def _edit(self, base: Tree, brief: Brief, crash: Crash | None, first: Collection[str]) -> Draft:
-        chars = self.chars
-        while True:
-            request, shown = self._request(base, brief, crash, first, chars * 7 // 8)
-            try:
-                read = partial(_read, base, brief, shown)
-                return converse(self.model, request, read, self.retries, chars // 8)
-            except ProposalFailed as failure:
-                # Few servers say how much context they have until a prompt overflows it.
-                chars = sum(len(message.content) for message in request.messages) // 2
-                if failure.kind != "too-long" or chars < SMALLEST_PROMPT:
-                    raise
+        def ask(opened: Opening) -> Draft:
+            read = partial(read_draft, base, brief, opened)
+            room = opened.chars // 8
+            return converse(self.model, Request(opened.messages), read, self.retries, room)
 
-    def _request(
-        self, base: Tree, brief: Brief, crash: Crash | None, first: Collection[str], chars: int
-    ) -> tuple[Request, Listing]:
-        brief = shortened(brief, chars)
-        crash = crash and Crash(crash.summary, clip(crash.error, chars // 12))
-        marked = bool(regions_of(base, brief.solver.editable))
-        standing = render("standing", brief=brief, form=self.form, marked=marked)
-        situation = partial(render, "situation", brief=brief, crash=crash)
-        shown = listing(base, brief, chars - len(standing) - len(situation(listing=None)), first)
-        messages = (Message("system", standing), Message("user", situation(listing=shown)))
-        return Request(messages), shown
+        opened = partial(opening, base, brief, self.form, crash, first)
+        return narrowing(self.chars * 7 // 8, opened, ask)
 
 
-def _read(base: Tree, brief: Brief, shown: Listing, reply: str) -> Draft:
+def read_draft(base: Tree, brief: Brief, opened: Opening, reply: str) -> Draft:
     solver = brief.solver
     answer = read_reply(reply, base, solver.editable)
     tree = apply_edits(base, answer.edits, solver.editable)
-    seen = {excerpt.path for excerpt in shown.shown if excerpt.whole}
+    seen = {excerpt.path for excerpt in opened.listing.shown if excerpt.whole}
     for edit in answer.edits:
         if isinstance(edit, Rewrite) and edit.path in base and edit.path not in seen:
             raise ProposalFailed("bad-edit", f"{edit.path} was not shown whole, so use blocks")

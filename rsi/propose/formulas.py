@@ -22,6 +22,7 @@ PURE_BUILTINS = frozenset(
 class Formula:
     piece: Piece
     head: tuple[str, ...]  # its function, from `def` down to the region, flush left
+    function: str  # its name
     indent: str  # of the `return`, under that head
     expression: str
     arguments: tuple[str, ...]
@@ -61,6 +62,8 @@ def flaw(formula: Formula, expression: str) -> str | None:
     used = {name.id for name in names} - bound
     if unknown := sorted(used - formula.variables - formula.globals - PURE_BUILTINS):
         return f"it uses an unknown name, {unknown[0]}"
+    if formula.function in used - formula.variables:
+        return "it calls itself"
     if formula.variables and not used & formula.variables:
         return "it is a constant"
     for node in nodes:
@@ -95,6 +98,7 @@ def _formula(tree: Tree, piece: Piece) -> Iterator[Formula]:
     yield Formula(
         piece,
         head=tuple(line.removeprefix(margin) for line in head),
+        function=function.name,
         indent=indent_of(body[0]).removeprefix(margin),
         expression=ast.unparse(returns[0].value),
         arguments=arguments,

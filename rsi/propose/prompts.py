@@ -1,5 +1,6 @@
 """Renders prompts from the template files, within a limit on their size."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from pathlib import PurePosixPath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rsi.propose.proposer import Attempt, Brief
+from rsi.propose.proposer import Attempt, Brief, Rollback
 from rsi.propose.regions import Region, is_editable, regions_of
 from rsi.propose.text import Text, is_binary, readable
 from rsi.text import one_line
@@ -60,7 +61,7 @@ def clip(text: str, limit: int) -> str:
 
 
 def shortened(brief: Brief, chars: int) -> Brief:
-    """The brief within about half of `chars`, which leaves the rest for the solver."""
+    """The brief with each part held to its share of `chars`. Few briefs fill half of it."""
     names = list(brief.statements)[: max(chars // 2000, 1)]
     lines, width = min(max(chars // 4000, 1), 30), min(chars // 24, 160)
     return replace(
@@ -77,6 +78,13 @@ def shortened(brief: Brief, chars: int) -> Brief:
             for a in brief.tried[-lines:]
         ],
         example=clip(brief.example, chars // 24),
+        digest=clip(brief.digest, chars // 32),
+        rollbacks=[
+            Rollback(one_line(each.verdict, 3 * width), clip(each.diff, chars // 48))
+            for each in brief.rollbacks[-min(lines, 3) :]
+        ],
+        diagnosis=clip(brief.diagnosis, chars // 8),
+        lessons=_first_within(brief.lessons, chars // 16),
     )
 
 
@@ -150,5 +158,5 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["fence"] = fence
+    environment.filters.update(fence=fence, clip=clip, json=json.dumps)
     return environment

@@ -19,7 +19,41 @@ Failure = Literal[
     "exit",  # a command ended with an error
     "timeout",
     "leak",  # a command wrote one of its secrets into the solver
+    "bad-call",  # an agent's tool calls could not be read, several times in a row
+    "runaway",  # it repeated itself, or used up its steps
+    "over-budget",  # it used up its time or its money
+    "oversized",  # one reply was out of all proportion
 ]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One tool call, and what came of it."""
+
+    tool: str
+    arguments: str
+    result: str
+    status: Literal["ok", "failed", "malformed", "final"] = "ok"
+
+
+@dataclass(frozen=True)
+class Option:
+    summary: str
+    chance: float  # of a keep
+    gain: float
+    saving: float
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """The odds that a proposer filed: the changes that it weighed, and which one it made."""
+
+    options: tuple[Option, ...]
+    pick: int
+
+    @property
+    def picked(self) -> Option:
+        return self.options[self.pick]
 
 
 @dataclass(frozen=True)
@@ -29,6 +63,10 @@ class Draft:
     tree: Tree
     summary: str
     reasoning: str = ""
+    odds: Forecast | None = None
+    steps: tuple[Step, ...] = ()
+    method: tuple[str, ...] = ()  # what went into it, such as "tools" or "tuner"
+    lessons: tuple[str, ...] = ()  # the names of those that its writer was shown
 
 
 @dataclass(frozen=True)
@@ -40,8 +78,34 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class Rollback:
+    verdict: str
+    diff: str
+
+
+class Lab(Protocol):
+    """Practice, opened to one proposal. Reports are for a model, and so is a ToolError."""
+
+    def list_runs(self, task: str, failed_only: bool) -> str: ...
+
+    def open_run(self, task: str, seed: int) -> str: ...
+
+    def run_solver(self, tree: Tree, task: str, seed: int) -> str: ...
+
+    def run_script(self, tree: Tree, code: str, task: str, seed: int) -> str: ...
+
+    def practice(self, tree: Tree, instances: int, task: str) -> str: ...
+
+    def unreproduced(self) -> str | None:
+        """Advice, if the working line has failures and none has been looked into."""
+
+    def flaw(self, tree: Tree) -> str | None:
+        """Why this tree is not worth a trial: it has had one, or it fails."""
+
+
+@dataclass(frozen=True)
 class Brief:
-    """All that a proposer is told, so nothing in it may come from a hidden run."""
+    """All that a proposer is told. Of hidden runs it holds verdicts and rounded totals only."""
 
     rules: str
     statements: Mapping[str, str]
@@ -50,6 +114,14 @@ class Brief:
     on_trial: Sequence[str] = ()
     tried: Sequence[Attempt] = ()  # oldest first
     example: str = ""  # one practice instance, shortened
+    called: bool = True  # False where the task's statement says how the solver is run
+    digest: str = ""
+    rollbacks: Sequence[Rollback] = ()  # oldest first
+    diagnosis: str = ""  # with the noise floor
+    lessons: Sequence[str] = ()  # the most relevant first
+    fresh_start: bool = False  # progress has stalled, so a different approach is wanted
+    near_miss: str = ""  # the summary of an earlier change that the parent includes
+    lab: Lab | None = None
 
 
 class ProposalFailed(Exception):
@@ -59,6 +131,7 @@ class ProposalFailed(Exception):
         super().__init__(kind, detail)
         self.kind = kind
         self.detail = detail
+        self.steps: tuple[Step, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.detail}"

@@ -11,12 +11,18 @@ from rsi.trees.tree import File, Tree
 
 # Any language's comment will do: only punctuation may come before the marker.
 MARKER = re.compile(
-    r"""\s*[^\w\s"'`][^\w"'`]*rsi:(?:(?P<end>end)|begin)\b\s*(?P<name>\w[\w.-]*)?"""
+    r"""\s*[^\w\s"'`][^\w"'`]*(?P<word>rsi:(?=begin|end)|EVOLVE-BLOCK-(?=START|END))"""
+    r"(?:(?P<end>end|END)|begin|START)\b\s*(?P<name>\w[\w.-]*)?"
 )
+
+PAIRS = {  # the second is OpenEvolve's
+    "rsi:": ("rsi:begin", "rsi:end"),
+    "EVOLVE-BLOCK-": ("EVOLVE-BLOCK-START", "EVOLVE-BLOCK-END"),
+}
 
 
 class BadMarkers(ValueError):
-    """A file's markers do not pair up."""
+    """A file's markers do not pair up, or cannot be read."""
 
 
 @dataclass(frozen=True)
@@ -40,24 +46,28 @@ def is_editable(path: str, editable: Sequence[str]) -> bool:
 
 
 def regions_in(path: str, file: File) -> list[Region]:
-    if b"rsi:" not in file.data or is_binary(file):
+    if not any(word.encode() in file.data for word in PAIRS) or is_binary(file):
         return []
-    regions = []
-    name, start = "", 0
+    regions: list[Region] = []
+    name, start, unclosed = "", 0, ""
     for number, line in enumerate(Text.of(file).lines, 1):
         if not (marker := MARKER.match(line)):
             continue
+        begin, end = PAIRS[marker["word"]]
         if marker["end"] and name:
             regions.append(Region(path, name, start, number - 1))
             name = ""
         elif marker["end"]:
-            raise BadMarkers(f"{path}:{number}: rsi:end has no rsi:begin")
+            raise BadMarkers(f"{path}:{number}: {end} has no {begin}")
         elif name:
             break
-        else:
+        elif marker["word"] == "rsi:":
             name, start = marker["name"] or "region", number
+            unclosed = f"{begin} {name} has no {end}"
+        else:
+            name, start, unclosed = f"block-{len(regions) + 1}", number, f"{begin} has no {end}"
     if name:
-        raise BadMarkers(f"{path}:{start}: rsi:begin {name} has no rsi:end")
+        raise BadMarkers(f"{path}:{start}: {unclosed}")
     return regions
 
 

@@ -18,6 +18,7 @@ class Flag(StrEnum):
     STOP = "STOP"
     NO_SECOND_LOOK = "NO_SECOND_LOOK"
     NO_KEEP = "NO_KEEP"
+    NO_LESSONS = "NO_LESSONS"
 
     @classmethod
     def nearest(cls, name: str) -> str:

@@ -1,6 +1,8 @@
 """Every attempt at a proposal, and what became of it."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rsi.store.database import Database, storable
@@ -10,6 +12,9 @@ LIVE = ("on trial", "folded", "near miss")
 
 UNTRIED = "set aside"
 """The fate of a proposal that lost its turn through no fault of its own, and may come again."""
+
+CREDITED = 2_000
+"""How many of the latest proposals count towards a lesson's credit."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,9 @@ class Proposal:
     reasoning: str
     fate: str
     detail: str
+    odds: Any = None  # as JSON values
+    method: tuple[str, ...] = ()
+    lessons: tuple[str, ...] = ()
 
 
 class Proposals:
@@ -34,6 +42,24 @@ class Proposals:
         return self._database.insert(
             "proposals", round=round, **({"summary": "", "reasoning": "", "detail": ""} | row)
         )
+
+    def add_steps(self, steps: Iterable[tuple[str, ...]]) -> None:
+        for step in steps:
+            self._database.rows("INSERT INTO steps VALUES (?, ?, ?, ?)", *map(storable, step))
+
+    def steps(self) -> list[Any]:
+        """The open round's, in order."""
+        return self._database.rows("SELECT * FROM steps ORDER BY rowid")
+
+    def credits(self) -> dict[str, tuple[int, int]]:
+        """For each lesson, how many settled proposals had been shown it, and how many paid."""
+        rows = self._database.rows(
+            "SELECT value, count(*), sum(fate IN ('folded', 'kept')) FROM"
+            " (SELECT fate, lessons FROM proposals ORDER BY number DESC LIMIT ?),"
+            " json_each(lessons) WHERE fate NOT IN ('on trial', ?) GROUP BY value",
+            *(CREDITED, UNTRIED),
+        )
+        return {name: (shown, helped) for name, shown, helped in rows}
 
     def set_fate(self, number: int, fate: str, detail: str = "") -> None:
         sql = "UPDATE proposals SET fate = ?, detail = ? WHERE number = ?"
@@ -53,6 +79,9 @@ class Proposals:
     def live(self) -> list[Proposal]:
         return self._select("WHERE fate IN (?, ?, ?) ORDER BY number", *LIVE)
 
+    def near_misses(self, most: int) -> list[Proposal]:
+        return self._select("WHERE fate = 'near miss' ORDER BY number DESC LIMIT ?", most)
+
     def latest(self, most: int) -> list[Proposal]:
         """Of those that gave files; oldest first."""
         return self._select("WHERE tree IS NOT NULL ORDER BY number DESC LIMIT ?", most)[::-1]
@@ -68,4 +97,9 @@ class Proposals:
 
     def _select(self, where: str, *values: object) -> list[Proposal]:
         rows = self._database.rows(f"SELECT * FROM proposals {where}", *values)
-        return [Proposal(*row) for row in rows]
+        return [_proposal(row) for row in rows]
+
+
+def _proposal(row: tuple[Any, ...]) -> Proposal:
+    odds, method, lessons = (json.loads(text or "null") for text in row[-3:])
+    return replace(Proposal(*row[:-3]), odds=odds, method=tuple(method), lessons=tuple(lessons))

@@ -46,6 +46,7 @@ class Rounds:
             sql = "UPDATE rounds SET record = ? WHERE number = ?"
             self._database.rows(sql, round.model_dump_json(), round.number)
             self._database.rows("DELETE FROM journal")
+            self._database.rows("DELETE FROM steps")
             if round.resolution:
                 self._database.set_note("resolution", round.resolution.model_dump())
             self._database.set_note("snapshot is current", False)

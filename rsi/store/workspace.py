@@ -41,6 +41,10 @@ class Workspace:
         return self.root / "flags"
 
     @property
+    def lessons(self) -> Path:
+        return self.root / "lessons"
+
+    @property
     def record(self) -> Path:
         return self.root / "results" / "generations.json"
 

@@ -75,7 +75,7 @@ def brief_of(editable=("*",), python=None, **fields):
 def scripted(script, **settings):
     """A proposer that talks to a scripted server, and the requests that the server has seen."""
     with ScriptedModel(script) as server:
-        settings = ProposerSettings(**server.settings(**settings))
+        settings = ProposerSettings(**server.settings(**{"edits": "blocks"} | settings))
         with open_proposer(settings, MemoryAccount(), [], Event()) as proposer:
             yield proposer, server.requests
 

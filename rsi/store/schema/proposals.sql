@@ -7,12 +7,26 @@ CREATE TABLE proposals (
     summary TEXT NOT NULL,
     reasoning TEXT NOT NULL,
     fate TEXT NOT NULL,
-    detail TEXT NOT NULL
+    detail TEXT NOT NULL,
+    odds TEXT,  -- JSON: the options that its writer weighed, and the pick
+    method TEXT NOT NULL DEFAULT '[]',  -- JSON: what went into it
+    lessons TEXT NOT NULL DEFAULT '[]'  -- JSON: the names of those that its writer was shown
 );
 CREATE INDEX proposals_by_round ON proposals (round);
 CREATE INDEX proposals_by_fate ON proposals (fate);
 CREATE INDEX proposals_by_tree ON proposals (tree);
 CREATE INDEX proposals_by_fingerprint ON proposals (fingerprint);
+
+CREATE TRIGGER proposals_odds_are_final BEFORE UPDATE OF odds ON proposals
+BEGIN SELECT RAISE(ABORT, 'filed odds cannot be changed'); END;
+
+-- The open round's tool calls, abridged, until its lesson is drawn.
+CREATE TABLE steps (
+    tool TEXT NOT NULL,
+    arguments TEXT NOT NULL,
+    result TEXT NOT NULL,
+    status TEXT NOT NULL
+);
 
 CREATE TABLE odds (
     round INTEGER NOT NULL REFERENCES rounds,

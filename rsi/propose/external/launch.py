@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rsi.errors import UsageError
+from rsi.propose.proposer import ProposalFailed
 from rsi.settings.proposer import ProposerSettings
+from rsi.trees.tree import Tree
 
 INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|TZ|LANG|LANGUAGE|LC_\w+|(?i:(https?|all|no)_proxy)"
@@ -19,6 +21,7 @@ INTERPRETER = re.compile(r"(python|pypy)[\d.]*|(ba|da|z)?sh|node|ruby|perl")
 PLAIN_FLAGS = ("-u", "-B", "-I")
 SCRIPT = re.compile(r"[\w./][\w ./@+-]*")
 SHORTEST_SECRET = 4  # a value such as "1" is a switch, and masking it would garble all output
+SHORTEST_KEY = 12  # a shorter value, such as a model's name, may be in code by right
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,15 @@ class Launch:
             text = text.replace(value, f"[{name}]")
         return text
 
+    def refuse_leaks(self, base: Tree, tree: Tree) -> None:
+        """A draft goes into git and later prompts, so a key in one would spread."""
+        keys = {os.fsencode(v): n for v, n in self.secrets.items() if len(v) >= SHORTEST_KEY}
+        for path, file in tree.changes_since(base).items():
+            before = base[path].data if path in base else b""
+            for key, name in keys.items():
+                if file and key in file.data + path.encode() and key not in before:
+                    raise ProposalFailed("leak", f"{self.masked(path)} holds the value of {name}")
+
 
 def prepare(
     settings: ProposerSettings, private: Sequence[Path], environ: Mapping[str, str]
@@ -47,7 +59,7 @@ def prepare(
     for name, value in env.items():
         if name.lower().endswith("_proxy") and (login := re.search(r"//[^/:]*:(.+)@", value)):
             secrets[login[1]] = name
-    words, at = _located(settings.command or (), private, env.get("PATH", os.defpath))
+    words, at = _located(settings.program, private, env.get("PATH", os.defpath))
     # Its code may be kept in the workspace. A file there that is only an argument stays private.
     arguments = (Path(word) for word in words[at + 1 :] if word.startswith("/"))
     return Launch(

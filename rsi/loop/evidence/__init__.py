@@ -1,0 +1,1 @@
+"""What practice runs can tell a proposer: the diagnosis, and the lab behind its tools."""

@@ -1,0 +1,69 @@
+"""The working line's stored practice runs, which are all that a proposer's evidence rests on."""
+
+import json
+import math
+import random
+from collections import Counter
+from functools import cached_property
+
+from pydantic import JsonValue
+
+from rsi.loop.desk import Desk
+from rsi.loop.evidence.diagnosis import Diagnosis, diagnose
+from rsi.loop.scorer import Scorer
+from rsi.stats.plan import Job
+from rsi.store.runs import Purpose, StoredRun
+from rsi.tasks.builtin.registry import BUILT_IN
+from rsi.text import one_line
+from rsi.trees.tree import Tree
+
+FEWEST = 16  # a failure of one run in four then shows 99 times in 100
+MOST = 400
+SHARE = 1 / 8  # of the practice runs left, the most that a top-up may take
+EXAMPLE_CHARS = 1500
+
+
+class Survey:
+    def __init__(self, desk: Desk, scorer: Scorer, line: Tree) -> None:
+        self._desk, self._scorer, self.line = desk, scorer, line
+        self.tasks = desk.setup.suite.names("practice")
+
+    @cached_property
+    def runs(self) -> list[StoredRun]:
+        """Newest first. Only a line that practice has hardly run yet costs any."""
+        desk = self._desk
+        stored = desk.ledger.runs.practised(self.line.id, desk.round.conditions, MOST)
+        stored = [run for run in stored if run.task in self.tasks]
+        return self._scorer.run(Purpose.PROBE, self._missing(stored)) + stored
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis | None:
+        tasks = self._desk.setup.settings.tasks
+        return diagnose(self.runs, reference=1.0 if tasks.suite in BUILT_IN else None)
+
+    def instance(self, task: str, seed: int) -> JsonValue:
+        return self._scorer.instances.draw(task, seed, False).instance
+
+    def abridged(self, task: str, seed: int) -> str:
+        return one_line(json.dumps(_abridged(self.instance(task, seed))), EXAMPLE_CHARS)
+
+    def _missing(self, stored: list[StoredRun]) -> list[Job[Tree]]:
+        have = Counter(task for task, _ in {(run.task, run.seed) for run in stored})
+        rng = random.Random(f"survey {self.line.id} {len(stored)}")
+        jobs = [
+            Job(self.line, task, rng.getrandbits(31))
+            for turn in range(max(2, math.ceil(FEWEST / len(self.tasks))))
+            for task in self.tasks
+            if turn >= have[task]
+        ]
+        return jobs[: int(SHARE * self._desk.allowance.practice_left())]
+
+
+def _abridged(value: object, items: int = 6) -> object:
+    """Long lists cut short, so that every key of an instance is seen."""
+    if isinstance(value, dict):
+        return {key: _abridged(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        rest = [f"... {len(value) - items} more"] if len(value) > items else []
+        return [*map(_abridged, value[:items]), *rest]
+    return value

@@ -1,0 +1,101 @@
+"""Decides who writes the next proposal, from which parent, and with what evidence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+
+from rsi.errors import OutOfMoney
+from rsi.loop.brief import Briefer
+from rsi.loop.catalogue import Catalogue
+from rsi.loop.desk import Desk
+from rsi.loop.evidence.lab import PracticeLab
+from rsi.loop.evidence.survey import Survey
+from rsi.loop.scorer import Scorer
+from rsi.propose.proposer import Brief, Draft, Proposer
+from rsi.propose.tuner import tune
+from rsi.store.record import Round
+from rsi.trees.tree import Tree
+
+_TUNERS_MEMORY = 500  # proposals
+_NEAR_MISSES = 3
+
+
+def is_stalled(rounds: Sequence[Round], patience: int) -> bool:
+    """True once in every `patience` rounds that tried proposals, and kept and folded none."""
+    tried = [round for round in rounds if round.proposals or round.generation]
+    idle = list(takewhile(lambda r: not (r.generation or "folded" in r.proposals), tried[::-1]))
+    return bool(idle) and len(idle) % patience == 0
+
+
+class Search:
+    def __init__(
+        self, desk: Desk, scorer: Scorer, catalogue: Catalogue, proposer: Proposer
+    ) -> None:
+        self._desk, self._scorer, self._catalogue = desk, scorer, catalogue
+        self._proposer, self._settings = proposer, desk.setup.settings.proposer
+        self._briefer = Briefer(desk, catalogue)
+        self._fresh = is_stalled(desk.record.rounds, self._settings.stall_rounds)
+
+    def write(self, line: Tree, on_trial: tuple[str, ...]) -> Draft | None:
+        """None if there is no one left to ask."""
+        made = self._desk.ledger.proposals.of_round(self._desk.number)
+        tuned, share = sum("tuner" in each.method for each in made), self._settings.tune_share
+        alone = share == 1 or bool(self._desk.cap and tuned)
+        due = alone or tuned + 1 <= share * (len(made) + 1)
+        if (draft := self._tune(line, on_trial) if due else None) or alone:
+            return draft
+        parent, near_miss = self._parent(line, turn=len(made) - tuned)
+        try:
+            draft = self._ask(line, on_trial, partial(self._proposer.propose, parent), near_miss)
+        except OutOfMoney as cap:
+            self._desk.reach_cap(str(cap))
+            return self._tune(line, on_trial)
+        return replace(draft, summary=f"{near_miss}; {draft.summary}") if near_miss else draft
+
+    def repair(self, parent: Tree, draft: Draft, error: str, on_trial: tuple[str, ...]) -> Draft:
+        mended = self._ask(parent, on_trial, partial(self._proposer.repair, parent, draft, error))
+        return replace(mended, method=(*mended.method, "repair"))
+
+    def _tune(self, line: Tree, on_trial: tuple[str, ...]) -> Draft | None:
+        if not self._settings.tune_share:
+            return None
+        tried = [each.summary for each in self._desk.ledger.proposals.latest(_TUNERS_MEMORY)]
+        return tune(line, self._desk.setup.settings.solver.editable, tried, on_trial)
+
+    def _parent(self, line: Tree, turn: int) -> tuple[Tree, str]:
+        """In a fresh start, every second proposal builds on a near miss, if one fits the line."""
+        wanted = _NEAR_MISSES if self._fresh and turn % 2 else 0
+        parents = [
+            (merged, proposal.summary)
+            for proposal in self._desk.ledger.proposals.near_misses(wanted)
+            if (merged := self._catalogue.merge(line, self._catalogue.tree(str(proposal.tree))))
+            and merged != line
+        ]
+        return parents[turn // 2 % len(parents)] if parents else (line, "")
+
+    def _ask(
+        self,
+        line: Tree,
+        on_trial: tuple[str, ...],
+        write: Callable[[Brief], Draft],
+        near_miss: str = "",
+    ) -> Draft:
+        survey = Survey(self._desk, self._scorer, line)
+        brief = self._briefer.plain(survey, on_trial)
+        brief = replace(brief, fresh_start=self._fresh, near_miss=near_miss)
+        lessons: tuple[str, ...] = ()
+        if not self._settings.in_pieces or (self._fresh and self._settings.strong):
+            brief = self._briefer.with_evidence(brief, survey)
+            if not self._fresh:
+                brief, lessons = self._briefer.with_history(brief)
+        with PracticeLab(self._desk, self._scorer, self._catalogue, survey) as lab:
+            draft = write(replace(brief, lab=lab))
+        used = {
+            "diagnosis": brief.diagnosis,
+            "lessons": lessons,
+            "fresh start": self._fresh,
+            "near miss": near_miss,
+        }
+        method = (*draft.method, *(part for part, value in used.items() if value))
+        return replace(draft, method=method, lessons=lessons)

@@ -1,0 +1,1 @@
+"""Proposers that are programs of their own, such as coding agents."""

@@ -1,0 +1,1 @@
+"""Short notes that carry experience from one piece of work to the next."""
