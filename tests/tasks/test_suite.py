@@ -8,6 +8,7 @@ import pytest
 
 import rsi
 from rsi.errors import UsageError
+from rsi.settings.tasks import TaskSettings
 from rsi.tasks.builtin.registry import MAIN
 from rsi.tasks.suite import load_suite
 from tests.tasks.support import assert_one_line
@@ -145,3 +146,42 @@ def test_a_built_in_fingerprint_follows_its_own_code_only(tmp_path):
     routing, packing = printed.split()
     assert routing != load_suite("van-dispatch", tmp_path).fingerprint
     assert packing == load_suite("bin-packing", tmp_path).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("reading", "file"),
+    [
+        ('generate = lambda seed: (HERE / "cases" / f"{seed}.json").read_text()', "cases/9.json"),
+        ('generate = lambda seed: (HERE / f"case{seed}.json").read_text()', "case9.json"),
+        ('generate = lambda seed: sorted(HERE.glob("*.csv"))', "more.csv"),
+        ('TABLE = Path(__file__).with_suffix(".dat").read_text()\ngenerate = abs', "tasks.dat"),
+    ],
+)
+def test_the_fingerprint_covers_the_data_that_tasks_read_and_nothing_else(reading, file, tmp_path):
+    source = f"{HEAD}from pathlib import Path\nHERE = Path(__file__).parent\n{reading}\n"
+    source += 'TASKS = [task("solver", generate), task("*"), task("."), task("results")]'
+    first = load(tmp_path, {"tasks.py": source, file: "1"})
+    assert first.data == (tmp_path / file,)
+    others = {"notes.txt": "2", "solver/a.txt": "2", "results/a.json": "2"}
+    assert load(tmp_path, others).fingerprint == first.fingerprint
+    assert load(tmp_path, {file: "2"}).fingerprint != first.fingerprint
+
+
+def test_the_settings_may_name_the_data_files(tmp_path):
+    load(tmp_path, {"tasks.py": HEAD + 'TASKS = [task("cache")]', "cache/a": "", "real/b": ""})
+    assert load_suite(TaskSettings(files=["real"]), tmp_path).data == (tmp_path / "real/b",)
+    with pytest.raises(UsageError, match="no file matches 'gone'"):
+        load_suite(TaskSettings(files=["gone"]), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "hint"),
+    [
+        ("range(9)", "must map each of"),
+        ("dict(practice=[1, 2], hidden=[2, 3], sealed=[4, 5])", "only once"),
+        ("dict(practice=[1, 2], hidden=[3, -1], sealed=[4, 5])", "from 0"),
+    ],
+)
+def test_a_finite_task_keeps_its_parts_apart(seeds, hint, tmp_path):
+    with pytest.raises(UsageError, match=hint):
+        load(tmp_path, {"tasks.py": f"{HEAD}TASKS = [task(seeds={seeds})]"})

@@ -64,6 +64,9 @@ def _check_expected(grading: str, examples: Examples) -> None:
         try:
             if (text := as_text(example.expected)) not in checked:
                 parse(text)
+                # Spreadsheets part cells with semicolons where the comma is the decimal mark.
+                if grading == "numeric" and examples.delimiter == ";" and "," in text:
+                    raise Invalid(f"{shown(text)} may have a decimal comma; write it as 1234.5")
                 checked.add(text)
         except Invalid as why:
             raise Malformed(
@@ -105,9 +108,13 @@ def _is_right(settings: TaskSettings, answer: JsonValue, expected: JsonValue) ->
 def _as_json(text: str) -> str:
     """One spelling for each JSON value, whatever its spacing and the order of its keys."""
     try:
-        return as_text(json.loads(text, parse_int=float))
+        return as_text(json.loads(text, parse_float=_plainest))
     except (ValueError, RecursionError):
         return text
+
+
+def _plainest(text: str) -> float:
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 def _expected_number(text: str) -> float:

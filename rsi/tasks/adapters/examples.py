@@ -43,6 +43,7 @@ class Examples:
     inputs: tuple[str, ...]
     expected: str
     unit: str
+    delimiter: str | None
     all: Sequence[Example]
     """In the order of their hashes, which no edit of the file changes."""
     parts: dict[Part, range]
@@ -86,7 +87,7 @@ def read_examples(
     keys = sorted(groups)
     conflicts = sorted(pair for group in groups.values() if (pair := _conflict(group)))
     chosen = [_commonest(groups[key]) for key in keys]
-    return Examples(inputs, expected, table.unit, chosen, _split(keys), conflicts)
+    return Examples(inputs, expected, table.unit, table.delimiter, chosen, _split(keys), conflicts)
 
 
 def _expected_column(columns: list[str], named: str | None) -> str:

@@ -25,6 +25,7 @@ class Rows:
     columns: list[str]
     rows: Iterator[Row]
     unit: str  # what a row's number counts
+    delimiter: str | None = None
 
 
 def column_name(text: str) -> str:
@@ -77,7 +78,7 @@ def _csv_rows(text: str, signs: Collection[str]) -> Rows:
     lines.seek(0)
     for _ in range(number):
         lines.readline()
-    return Rows(columns, _records(lines, delimiter, names, number), "line")
+    return Rows(columns, _records(lines, delimiter, names, number), "line", delimiter)
 
 
 def _header(line: str, delimiter: str) -> list[str]:
