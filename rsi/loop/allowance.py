@@ -1,16 +1,23 @@
-"""A round's runs and minutes, and what a proposal costs in runs.
+"""A round's runs, minutes and dollars, and what a proposal costs in runs.
 
 Runs, time and money are compared as shares of the round's budget. Whichever a thing uses the
 largest share of sets its price.
 """
 
+import math
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
+from rsi.errors import OutOfMoney
+from rsi.loop.money import Cap
 from rsi.settings.budget import BudgetSettings
-from rsi.store.runs import StoredRun
+from rsi.store.runs import Purpose, StoredRun
 
 SLOWER = 1.5  # time is set aside as if the runs to come took this much longer than those so far
+DEARER = 1.5  # and money likewise
+RECENT_RUNS = 24
 
 
 class LimitReached(Exception):
@@ -31,6 +38,11 @@ class Allowance:
         self.runs = 0
         self._scoring_s = 0.0
         self._set_aside = 0
+        self._usd = 0.0
+        self._recent_usd = {hidden: deque[float]((), RECENT_RUNS) for hidden in (True, False)}
+        self._caps: Callable[[], list[Cap]] = lambda: [
+            Cap("usd_per_round", budget.usd_per_round, self._usd)
+        ]
 
     @property
     def seconds(self) -> float:
@@ -42,21 +54,40 @@ class Allowance:
     def out_of_time(self) -> LimitReached:
         return LimitReached(f"minutes_per_round = {self._budget.minutes_per_round:g} was reached")
 
+    def draw_on(self, caps: Callable[[], list[Cap]]) -> None:
+        """Until then it knows only of the round's cap, and of what its own runs cost."""
+        self._caps = caps
+
     def admit(self, runs: int) -> None:
         if self.runs + runs > self._budget.runs_per_round:
             raise LimitReached(f"runs_per_round = {self._budget.runs_per_round} was reached")
 
-    def charge(self, runs: int, seconds: float) -> None:
-        self.runs += runs
+    def charge(self, runs: Sequence[StoredRun], seconds: float) -> None:
+        self.runs += len(runs)
         self._scoring_s += seconds
+        for run in runs:
+            if run.usd is not None:
+                self._usd += run.usd
+                self._recent_usd[Purpose(run.purpose).hidden].append(run.usd)
 
     def charge_stored(self, runs: Sequence[StoredRun], workers: int) -> None:
-        self.charge(len(runs), sum(run.wall_s for run in runs) / workers)
+        self.charge(runs, sum(run.wall_s for run in runs) / workers)
 
     def runs_left(self) -> int:
-        """As many as both limits still allow."""
-        in_time = (self._limit_s - self.seconds) / (SLOWER * self._run_s)
-        return max(0, min(self._budget.runs_per_round - self.runs, int(in_time)))
+        """As many as the round's own limits still allow.
+
+        The day's cap and the total are left out: they may put a gate off, but never shrink it.
+        """
+        return max(0, int(min(self._room().values())))
+
+    def capacity(self) -> int:
+        """The runs of the whole round, those made included."""
+        return min(self._budget.runs_per_round, self.runs + self.runs_left())
+
+    def tightest(self) -> str:
+        """The setting that holds `runs_left` down."""
+        room = self._room()
+        return min(room, key=room.__getitem__)
 
     def set_aside(self, runs: int) -> None:
         """Keep room for these after practice."""
@@ -65,22 +96,54 @@ class Allowance:
     def practice_left(self) -> float:
         """In runs, of which each proposal takes its price."""
         runs = self._budget.runs_per_round - self.runs - self._set_aside
-        return max(0.0, min(runs, self._practice_s_left() / self._limit_s / self._run_share))
+        in_time = self._practice_s_left() / self._limit_s / self._run_share
+        return max(0.0, min(runs, in_time, self._affordable() - DEARER * self._set_aside))
 
     def practice_expired(self) -> bool:
         return self._practice_s_left() <= 0
 
+    def gate_runs(self) -> int:
+        """All that is left, or OutOfMoney if what was set aside cannot be paid for."""
+        affordable, cap = self._affordable(), min(self._caps(), key=lambda cap: cap.left)
+        if affordable < self._set_aside:
+            raise OutOfMoney(
+                f"{cap.setting} = {cap.limit:g} leaves ${cap.left:.2f}, and the gate may cost "
+                f"${self._set_aside * self._run_usd:.2f}; raise it under [budget] to go on"
+            )
+        room = self._room() | {"usd_per_round": max(self._set_aside, affordable / DEARER)}
+        return max(0, int(min(room.values())))
+
     def price(self, seconds: float, usd: float) -> float:
-        money = usd / self._budget.usd_per_round if self._budget.usd_per_round else 0.0
-        return max(seconds / self._limit_s, money) / self._run_share
+        return max(seconds / self._limit_s, self._share_of(usd)) / self._run_share
+
+    def _room(self) -> dict[str, float]:
+        return {
+            "runs_per_round": self._budget.runs_per_round - self.runs,
+            "minutes_per_round": (self._limit_s - self.seconds) / (SLOWER * self._run_s),
+            "usd_per_round": self._affordable("usd_per_round") / DEARER,
+        }
+
+    def _affordable(self, only: str | None = None) -> float:
+        if not self._run_usd:
+            return math.inf
+        return min(cap.left for cap in self._caps() if only in (None, cap.setting)) / self._run_usd
 
     def _practice_s_left(self) -> float:
         return self._limit_s - self.seconds - self._set_aside * SLOWER * self._run_s
+
+    def _share_of(self, usd: float) -> float:
+        return usd / self._budget.usd_per_round if self._budget.usd_per_round else 0.0
 
     @property
     def _run_s(self) -> float:
         return max(self._scoring_s / max(self.runs, 1), 1e-6)
 
     @property
+    def _run_usd(self) -> float:
+        """The hidden tasks may be dearer than practice, and the working line than the incumbent."""
+        return max((fmean(usd) for usd in self._recent_usd.values() if usd), default=0.0)
+
+    @property
     def _run_share(self) -> float:
-        return max(1 / self._budget.runs_per_round, self._run_s / self._limit_s)
+        runs, seconds = 1 / self._budget.runs_per_round, self._run_s / self._limit_s
+        return max(runs, seconds, self._share_of(self._run_usd))

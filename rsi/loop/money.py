@@ -8,6 +8,7 @@ from datetime import datetime
 from rsi.errors import OutOfMoney
 from rsi.models.call import Receipt
 from rsi.settings.file import Settings
+from rsi.store.calls import Payer
 from rsi.store.ledger import Ledger
 
 _ROUNDING_USD = 1e-9
@@ -19,6 +20,10 @@ class Cap:
     limit: float
     spent: float
 
+    @property
+    def left(self) -> float:
+        return max(0.0, self.limit - self.spent)
+
 
 @dataclass(frozen=True)
 class Purse:
@@ -29,6 +34,7 @@ class Purse:
     round: int | None = None
     on_progress: Callable[[], None] = lambda: None
     now: Callable[[], float] = time.time
+    payer: Payer = "proposer"
 
     def caps(self) -> list[Cap]:
         budget, calls = self.settings.budget, self.ledger.calls
@@ -50,7 +56,7 @@ class Purse:
                         f"{cap.setting} = {cap.limit:g} is reached: ${cap.spent:.2f} is spent, and "
                         f"the next call may cost ${usd:.3g}; raise it under [budget] to go on"
                     )
-            return self.ledger.calls.open(self.round, self.now(), model, request, usd)
+            return self.ledger.calls.open(self.round, self.payer, self.now(), model, request, usd)
 
     def settle(self, call: int, receipt: Receipt) -> None:
         self.ledger.calls.settle(

@@ -42,6 +42,7 @@ def summarise(desk: Desk, purpose: Purpose, tree: str) -> Reading | None:
         score=summary.score,
         interval=summary.interval,
         cost_per_task=summary.cost or 0.0,
+        cost_unit=desk.setup.settings.solver.cost_unit,
         wall_s_per_task=fmean(run.wall_s for run in runs),
     )
 

@@ -1,16 +1,19 @@
 """Makes the runs that the statistics ask for: confined, graded outside, stored as each ends."""
 
+import json
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rsi.errors import RsiError
 from rsi.loop.allowance import Allowance
 from rsi.loop.control import event_when
 from rsi.loop.instances import Instances
+from rsi.loop.launch import open_runner
+from rsi.loop.money import Purse
 from rsi.loop.setup import Setup
 from rsi.runs.execution import Execution
 from rsi.runs.runner import Runner
@@ -20,7 +23,7 @@ from rsi.store.runs import Purpose, StoredRun
 from rsi.tasks.task import Problem
 from rsi.trees.tree import Tree
 
-_LOG_CHARS = 4000
+_TEXT_CHARS = 4000
 _RECENT_FAILURES = 64
 
 
@@ -38,9 +41,12 @@ def open_scorer(
     setup: Setup, ledger: Ledger, halted: Callable[[], bool], tab: Tab
 ) -> Iterator["Scorer"]:
     """Runs in flight end with Stopped once `halted` says so."""
+    purse = Purse(ledger, setup.settings, tab.round, tab.on_progress, payer="solver")
+    if tab.allowance:
+        tab.allowance.draw_on(purse.caps)
     with (
         event_when(halted) as stop,
-        Runner(setup.settings.solver, setup.private, stop) as runner,
+        open_runner(setup, purse, stop) as runner,
         ThreadPoolExecutor(runner.workers) as threads,
     ):
         try:
@@ -50,7 +56,7 @@ def open_scorer(
 
 
 class Scorer:
-    """Only solvers run in parallel. Tasks and the ledger are used from the calling thread."""
+    """Only solvers run in parallel. Tasks are drawn and graded in the calling thread."""
 
     def __init__(
         self, setup: Setup, ledger: Ledger, runner: Runner, threads: ThreadPoolExecutor, tab: Tab
@@ -84,7 +90,7 @@ class Scorer:
             runs |= self._pay_for(purpose, missing)
         ordered = [runs[place] for place in range(len(jobs))]
         if purpose == Purpose.PRACTICE:
-            self.practice_failures.extend(run for run in ordered if run.failed)
+            self.practice_failures.extend(run for run in ordered if run.error)
         return ordered
 
     def _pay_for(self, purpose: Purpose, jobs: dict[int, Job[Tree]]) -> dict[int, StoredRun]:
@@ -95,7 +101,7 @@ class Scorer:
         allowance.admit(len(jobs))
         start = time.monotonic()
         runs = dict(self._make(purpose, jobs))
-        allowance.charge(len(runs), time.monotonic() - start)
+        allowance.charge(list(runs.values()), time.monotonic() - start)
         return runs
 
     def _require_ready(self, trees: set[str]) -> None:
@@ -109,19 +115,29 @@ class Scorer:
     def _make(
         self, purpose: Purpose, jobs: dict[int, Job[Tree]]
     ) -> Iterator[tuple[int, StoredRun]]:
+        """When one run is void, those in flight are paid for, so they are stored first."""
         waiting = deque(jobs)
         running: dict[Future[Execution], tuple[int, Problem]] = {}
+        errors: list[BaseException] = []
         while waiting or running:
             while waiting and len(running) < 2 * self.workers:
                 job = jobs[place := waiting.popleft()]
-                problem = self.instances.draw(job.task, job.seed, purpose.hidden)
-                future = self._threads.submit(self._runner.run, job.solver, problem.instance)
+                problem = self.instances.draw(job.task, job.seed, purpose.hidden, purpose.sealed)
+                tree = self._setup.suite.staged(job.solver)
+                future = self._threads.submit(self._runner.run, tree, problem.instance)
                 running[future] = place, problem
             ended, _ = wait(running, return_when=FIRST_COMPLETED)
-            # Those that finished are stored before one that was stopped raises.
-            for future in sorted(ended, key=lambda future: future.exception() is not None):
+            for future in ended:
                 place, problem = running.pop(future)
-                yield place, self._store(purpose, jobs[place], problem, future.result())
+                if error := future.exception():
+                    errors.append(error)
+                else:
+                    yield place, self._store(purpose, jobs[place], problem, future.result())
+            if errors:
+                waiting.clear()
+                running = {future: job for future, job in running.items() if not future.cancel()}
+        if errors:
+            raise errors[0]
 
     def _store(
         self, purpose: Purpose, job: Job[Tree], problem: Problem, execution: Execution
@@ -134,6 +150,8 @@ class Scorer:
             score = mark.score
             if mark.invalid:
                 status, error = "invalid", mark.invalid
+            elif not purpose.hidden:
+                error = mark.remark or ""
         run = StoredRun(
             purpose=purpose,
             tree=job.solver.id,
@@ -144,8 +162,13 @@ class Scorer:
             cpu_s=execution.cpu_s,
             wall_s=execution.wall_s,
             error=error,
-            log="" if status == "ok" or purpose.hidden else execution.log[-_LOG_CHARS:],
+            usd=execution.usd if self._setup.settings.solver.model else None,
         )
+        # Practice makes thousands of runs; its valid ones are worth their room only with a trace.
+        if not purpose.hidden and (purpose != Purpose.PRACTICE or error or execution.trace):
+            answer = json.dumps(execution.answer)[:_TEXT_CHARS] if execution.status == "ok" else ""
+            log = execution.log[-_TEXT_CHARS:]
+            run = replace(run, log=log, answer=answer, trace=execution.trace)
         self._ledger.runs.add(self._tab.round, self._conditions, run)
         self._tab.on_progress()
         return run

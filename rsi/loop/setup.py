@@ -1,14 +1,27 @@
 """What is in force in a workspace: its settings and its tasks."""
 
 import hashlib
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from rsi.settings.file import Settings, read_settings
+from rsi.settings.solver import SolverSettings
 from rsi.stats.rule import Rule
 from rsi.store.flags import Flag
 from rsi.store.workspace import Workspace
 from rsi.tasks.suite import Suite, load_suite
+
+_WAITING_BATCH = 8  # a gate that looked after every run would wait for one reply at a time
+_ACCESS = {"api_key_env", "timeout_s"}
+_NO_BEARING: dict[str, Any] = {
+    "editable": True,
+    "workers": True,
+    "model": _ACCESS,
+    "other_models": {"__all__": _ACCESS},
+}
+"""The settings under [solver] that can change no score and no cost."""
 
 
 @dataclass(frozen=True)
@@ -20,14 +33,17 @@ class Setup:
     @classmethod
     def load(cls, workspace: Workspace) -> "Setup":
         settings = read_settings(workspace.settings)
-        return cls(workspace, settings, load_suite(settings.tasks.suite, workspace.root))
+        return cls(workspace, settings, load_suite(settings.tasks, workspace.root))
+
+    @property
+    def launch(self) -> SolverSettings:
+        """How a run starts: as [solver] says, unless an evaluator shares the solver's process."""
+        return self.settings.solver.model_copy(update=self.suite.launch)
 
     @property
     def conditions(self) -> str:
         """Scores are comparable only while this stays the same."""
-        limits = self.settings.solver.model_dump_json(
-            exclude={"editable", "workers"}, exclude_defaults=True
-        )
+        limits = self.settings.solver.model_dump_json(exclude=_NO_BEARING, exclude_defaults=True)
         return hashlib.sha256(f"{self.suite.fingerprint} {limits}".encode()).hexdigest()[:16]
 
     @property
@@ -35,9 +51,13 @@ class Setup:
         """What no solver or proposer may read, the workspace first."""
         origin = self.workspace.origin
         copies = [origin.readlink()] if origin.is_symlink() else []
+        keys = [Path(folder)] if (folder := os.environ.get("CREDENTIALS_DIRECTORY")) else []
         record = [self.workspace.private, self.workspace.vault]
-        return [self.workspace.root, *record, *self.suite.sources, *filter(Path.exists, copies)]
+        others = [*self.suite.sources, *filter(Path.exists, copies + keys)]
+        return [self.workspace.root, *record, *others]
 
     def rule(self, flags: list[Flag]) -> Rule:
-        rule = self.settings.gate.as_rule()
+        gate, rule = self.settings.gate, self.settings.gate.as_rule()
+        if self.settings.solver.waits_on_a_server and "batch" not in gate.model_fields_set:
+            rule = replace(rule, batch=_WAITING_BATCH)
         return replace(rule, second_look=False) if Flag.NO_SECOND_LOOK in flags else rule

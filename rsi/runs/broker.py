@@ -60,6 +60,7 @@ class Broker:
         self._census = census
         self._writable = tuple(f"{folder}/" for folder in writable)
         self._gateway = gateway
+        self.connections_left = 0
 
     def answer(self, listener: int) -> None:
         request = bytearray(_REQUEST.size)
@@ -138,6 +139,9 @@ class Broker:
         address = (socket.inet_ntoa(host), int.from_bytes(port))
         if family != socket.AF_INET or address != (GATEWAY_HOST, self._gateway):
             raise OSError(errno.ENETUNREACH, "not the gateway")
+        if not self.connections_left:
+            raise OSError(errno.ECONNREFUSED, "far more connections than calls_per_run")
+        self.connections_left -= 1
         fd = call.integer(0)
         details = Path(f"/proc/{call.pid}/fdinfo/{fd}").read_text().split()
         flags = int(details[details.index("flags:") + 1], 8)

@@ -1,11 +1,28 @@
 """What came of running a solver once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import JsonValue
 
-Status = Literal["ok", "crash", "timeout", "memory", "processes", "output", "scratch", "no-answer"]
+Status = Literal[
+    "ok", "build", "crash", "timeout", "memory", "processes", "output", "scratch", "no-answer"
+]
+
+
+@dataclass
+class Ending:
+    """How a program ended. It is filled in as the program runs."""
+
+    code: int = 0
+    limit: str | None = None
+    unstarted: int | None = None
+    """The errno of a failed exec."""
+    answer: bytearray = field(default_factory=bytearray)
+    log: bytes = b""
+    cpu_s: float = 0.0
+    wall_s: float = 0.0
+    peak: int = 0
 
 
 @dataclass(frozen=True)
@@ -18,3 +35,7 @@ class Execution:
     """The end of what the solver printed, traceback included."""
     cpu_s: float
     wall_s: float
+    usd: float = 0.0
+    """What its model calls cost at uncached prices."""
+    trace: str = ""
+    """Those calls, abridged."""

@@ -5,10 +5,12 @@ import os
 import re
 import signal
 
+from pydantic import JsonValue
+
 from rsi.runs.answer import NoAnswer, read_answer
-from rsi.runs.execution import Execution, Status
+from rsi.runs.execution import Ending, Execution, Status
 from rsi.runs.inside.entry import NOT_JSON
-from rsi.runs.worker import LOG_BYTES, Ending
+from rsi.runs.worker import LOG_BYTES
 from rsi.settings.solver import SolverSettings
 
 _LINE_LENGTH = 300
@@ -19,17 +21,22 @@ _DENIED_PATH = re.compile(
     r"[Pp]ermission denied(?::|, \w+) '([^'\n]+)'"  # Python, Node
     r"|(?<![^\s'\"])([^\s'\"]*/[^\s'\":]+)['\"]?: (?:\[Errno 13\] )?[Pp]ermission denied"
 )
+_COMPILER_ERROR = re.compile(r"^.*(?:\berror\b[:\[]|undefined reference).*", re.MULTILINE)
 _NO_LIBRARY = re.compile(r"(?<!\S)(\S+): cannot open shared object file")
+_NO_GATEWAY = re.compile(r"KeyError: '(RSI_GATEWAY|RSI_MODEL|OPENAI_\w+)'|OPENAI_API_KEY")
 _NO_NETWORK = re.compile(r"Network is unreachable|ENETUNREACH|failure in name resolution")
 
 
 def explain(ending: Ending, settings: SolverSettings) -> Execution:
     printed = ending.answer.decode("utf-8-sig", errors="replace")
-    log = ending.log.decode(errors="replace")
+    log = stderr = ending.log.decode(errors="replace")
     if settings.command:
-        log = (printed[-LOG_BYTES:] + log)[-LOG_BYTES:]
-    answer, failure = None, _failure(ending, printed, settings)
-    if not failure:
+        log = (printed[-LOG_BYTES:] + stderr)[-LOG_BYTES:]
+    answer: JsonValue = None
+    failure = _failure(ending, printed, settings)
+    if not failure and settings.command and settings.answer == "output":
+        answer = f"{stderr}\n{printed}"
+    elif not failure:
         try:
             answer = read_answer(printed)
         except NoAnswer as error:
@@ -38,11 +45,31 @@ def explain(ending: Ending, settings: SolverSettings) -> Execution:
     return Execution(status, answer, why, log, ending.cpu_s, ending.wall_s)
 
 
+def explain_build(ending: Ending, limits: SolverSettings) -> Execution | None:
+    """None if it succeeded. A compiler's first error is the one to mend."""
+    log = ending.log.decode(errors="replace")
+    if ending.limit:
+        why = _over(ending.limit, limits)[1].replace("timeout_s", "build_timeout_s")
+    elif ending.unstarted and limits.build:
+        why = _unstarted(limits.build[0], ending.unstarted, "build")
+    elif not ending.code:
+        return None
+    elif first := _COMPILER_ERROR.search(log):
+        why = _with_hint(_one_line(first[0]), log)
+    else:
+        why = _with_hint(_exit(ending.code, log.strip()), log)
+    return failed_build(why, log)
+
+
+def failed_build(why: str, log: str = "") -> Execution:
+    return Execution("build", None, f"the build failed: {why}", log, cpu_s=0.0, wall_s=0.0)
+
+
 def _failure(ending: Ending, printed: str, settings: SolverSettings) -> tuple[Status, str] | None:
     if ending.limit:
         return _over(ending.limit, settings)
     if ending.unstarted and settings.command:
-        return "crash", _unstarted(settings.command[0], ending.unstarted)
+        return "crash", _unstarted(settings.command[0], ending.unstarted, "command")
     if not ending.code:
         if printed or settings.command:
             return None
@@ -70,12 +97,12 @@ def _over(limit: str, settings: SolverSettings) -> tuple[Status, str]:
     return status, f"{text.format(getattr(settings, key))}; the limit is [solver] {key}"
 
 
-def _unstarted(program: str, code: int) -> str:
+def _unstarted(program: str, code: int, setting: str) -> str:
     fix = {
-        errno.ENOENT: "check [solver] command, and the interpreter on the file's #! line",
+        errno.ENOENT: f"check [solver] {setting}, and the interpreter on the file's #! line",
         errno.EACCES: "make it executable, and name its interpreter's folder in [solver] read",
         errno.ENOEXEC: "begin it with a #! line",
-    }.get(code, "check [solver] command")
+    }.get(code, f"check [solver] {setting}")
     return f"cannot start {program} ({os.strerror(code)}); {fix}"
 
 
@@ -102,6 +129,8 @@ def _hint(evidence: str) -> str | None:
         )
     if found := _NO_LIBRARY.findall(evidence):
         return f"name the folder that holds {_one_line(found[-1])} in [solver] read"
+    if _NO_GATEWAY.search(evidence):
+        return "to let it call a model, add a [solver.model] table"
     return "a solver has no network" if _NO_NETWORK.search(evidence) else None
 
 

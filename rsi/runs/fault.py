@@ -1,14 +1,35 @@
 """The failure that is never a solver's score, and checks for its causes."""
 
+import errno
 import os
+import re
+import signal
 import threading
 from pathlib import Path
 
+from rsi.runs.execution import Ending
+
 _MOST_TO_TRY = 256
+_PASSING_ERRORS = (errno.ETXTBSY, errno.EAGAIN, errno.ENOMEM, errno.ENFILE)
+_SHORTAGE = re.compile(rb"Resource temporarily unavailable|Cannot fork|can't start new thread")
 
 
 class Fault(Exception):
     """The machine, or rsi itself, broke a run. It is worth another try."""
+
+
+def check_ending(ending: Ending, folder: Path) -> None:
+    if ending.unstarted in _PASSING_ERRORS:
+        raise Fault(os.strerror(ending.unstarted))
+    if (ending.code or ending.log) and ending.limit != "scratch":
+        check_disk(folder)
+
+
+def may_be_the_machine(ending: Ending) -> bool:
+    """Killed by someone else, or unable to fork."""
+    if ending.limit or not ending.code:
+        return False
+    return ending.code == -signal.SIGKILL or bool(_SHORTAGE.search(ending.log))
 
 
 def check_disk(folder: Path) -> None:

@@ -8,9 +8,10 @@ import time
 from collections.abc import Sequence
 
 from rsi.runs.census import Process
+from rsi.runs.execution import Ending
 from rsi.runs.export import Export
 from rsi.runs.fault import Fault
-from rsi.runs.worker import Ending
+from rsi.runs.visit import Visit
 from rsi.settings.solver import SolverSettings
 
 MB = 2**20
@@ -35,9 +36,12 @@ def rlimits(settings: SolverSettings) -> dict[int, int]:
 class Meter:
     """The referee of one run."""
 
-    def __init__(self, settings: SolverSettings, export: Export) -> None:
-        self._settings, self._export = settings, export
+    def __init__(
+        self, settings: SolverSettings, export: Export, visit: Visit | None = None
+    ) -> None:
+        self._settings, self._export, self._visit = settings, export, visit
         self._cpu_s: dict[tuple[int, int], float] = {}
+        self._queues: dict[tuple[int, int], float] = {}
         self._queued_s = 0.0
         self._next_weighing = 0.0
 
@@ -47,6 +51,9 @@ class Meter:
         return sum(self._cpu_s.values())
 
     def __call__(self, seconds: float, living: Sequence[Process]) -> str | None:
+        if self._visit:
+            self._visit.check()
+            seconds -= self._visit.waited_s
         self._cpu_s.update({(process.pid, process.started): process.cpu_s for process in living})
         most = self._settings.processes
         if len(living) > most or sum(p.threads for p in living) > most * THREADS_PER_PROCESS:
@@ -54,11 +61,12 @@ class Meter:
         memory = self._settings.memory_mb * MB
         if sum(p.resident for p in living) > memory < sum(p.own_memory() for p in living):
             return "memory"
-        if seconds >= self._next_weighing:
+        if time.monotonic() >= self._next_weighing:
             began = time.thread_time()
             if self._scratch_is_full(living):
                 return "scratch"
-            self._next_weighing = seconds + min(1, 0.03 + 10 * (time.thread_time() - began))
+            pause_s = min(1, 0.03 + 10 * (time.thread_time() - began))
+            self._next_weighing = time.monotonic() + pause_s
         return "timeout" if self._is_late(seconds, living) else None
 
     def afterwards(self, ending: Ending) -> str | None:
@@ -82,11 +90,19 @@ class Meter:
     def _is_late(self, seconds: float, living: Sequence[Process]) -> bool:
         """Time that a busy machine took from the solver is given back."""
         timeout_s = self._settings.timeout_s
-        if seconds < timeout_s:
+        self._count_queueing(living)
+        # Waiting for a model is free, but what is computed meanwhile is not.
+        if seconds < timeout_s and not (self._visit and self._visit.waited_s):
             return False
-        self._queued_s = max([self._queued_s, *(process.queued_s() for process in living)])
         if living and max(self.cpu_s, seconds - self._queued_s) >= timeout_s:
             return True
         if seconds > (timeout_s + 1) * LONGEST_STRETCH:
             raise Fault("the machine is too busy to give a run its time")
         return False
+
+    def _count_queueing(self, living: Sequence[Process]) -> None:
+        """At each look, since a process takes its count with it when it ends."""
+        queues = {(process.pid, process.started): process.queued_s() for process in living}
+        waits = (queued_s - self._queues.get(key, 0) for key, queued_s in queues.items())
+        self._queued_s += max([0, *waits])
+        self._queues = queues

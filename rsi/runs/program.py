@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rsi.errors import UsageError
 from rsi.runs.access import grantable, solver_grants
-from rsi.runs.landlock import Grant
+from rsi.runs.landlock import DEVICE, Grant
 from rsi.settings.solver import SolverSettings
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -44,22 +44,26 @@ class Program:
     grants: Sequence[Grant]
 
 
-def find_program(settings: SolverSettings, private: Sequence[Path]) -> Program:
+def find_program(
+    settings: SolverSettings, private: Sequence[Path], setting: str = "command"
+) -> Program:
+    """`setting` is the one that the command came from."""
     pythons = [_ask(settings.python or Path(sys.executable), "python")]
     search_path = f"{pythons[0].executable.parent}:{SYSTEM_PATH}"
     named = [_readable(path, private) for path in settings.read]
     command = list(settings.command or ())
     # A relative path is one of the solver's own files, which only a run can find missing.
     if command and (command[0].startswith("/") or "/" not in command[0]):
-        program = _which(command[0], search_path)
+        program = _which(command[0], search_path, setting)
         if _PYTHON_NAME.fullmatch(program.name) and program != pythons[0].executable:
-            pythons.append(_ask(program, "command"))
+            pythons.append(_ask(program, setting))
             program = pythons[-1].executable
         command[0] = str(program)
         named.append(program)
     named += [file for python in pythons for file in python.files]
     copies = [Path(folder, "rsi") for python in pythons for folder in python.import_path if folder]
     grants = solver_grants(named, private, [c for c in copies if os.path.isdir(c / "tasks")])  # noqa: PTH112
+    grants += [Grant(str(node), DEVICE) for path in settings.devices for node in _devices(path)]
     return Program(pythons[0].executable, command or None, search_path, grants)
 
 
@@ -71,10 +75,21 @@ def _readable(path: Path, private: Sequence[Path]) -> Path:
     return path
 
 
-def _which(name: str, search_path: str) -> Path:
+def _devices(path: Path) -> list[Path]:
+    """Never a block device, through which every private file could be read."""
+    nodes = [path, *path.iterdir()] if path.is_dir() else [path]
+    if not (found := [node.resolve() for node in nodes if node.is_char_device()]):
+        raise UsageError(
+            f"[solver] devices names {path}, which is no character device and holds none; "
+            "correct it, or name a plain file in [solver] read"
+        )
+    return found
+
+
+def _which(name: str, search_path: str, setting: str) -> Path:
     if not (found := shutil.which(name, path=search_path) or shutil.which(name)):
         raise UsageError(
-            f"[solver] command starts with {name}, which is not an installed program; "
+            f"[solver] {setting} starts with {name}, which is not an installed program; "
             f"install it, or write ./{Path(name).name} for one of the solver's files"
         )
     return Path(found).absolute()

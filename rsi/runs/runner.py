@@ -1,13 +1,12 @@
 """Runs solvers, confined, on warm workers."""
 
 import contextlib
-import json
 import os
-import re
-import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -15,26 +14,28 @@ from pydantic import JsonValue
 
 from rsi.errors import RsiError, Stopped
 from rsi.runs.broker import GATEWAY_HOST
-from rsi.runs.execution import Execution
+from rsi.runs.build import Builds, Built, build, build_limits
+from rsi.runs.execution import Ending, Execution
 from rsi.runs.explain import explain
-from rsi.runs.fault import Fault, check_room_for
+from rsi.runs.fault import Fault, check_room_for, may_be_the_machine
 from rsi.runs.landlock import landlock_abi
 from rsi.runs.program import Program, find_program
 from rsi.runs.slot import Slot
-from rsi.runs.worker import Ending
+from rsi.runs.visit import Host, Visit
 from rsi.settings.solver import SolverSettings
 from rsi.trees.tree import Tree
 
 T = TypeVar("T")
 TRIES = 3
-_SHORTAGE = re.compile(rb"Resource temporarily unavailable|Cannot fork|can't start new thread")
+WAITING_RUNS_PER_CORE = 8
+MOST_WAITING_RUNS = 32
 
 
 class Runner:
     """Entering it runs the self-test. `run` may then be called from many threads.
 
-    `gateway` is the one port on 127.0.0.1 that solvers may reach. `abi` holds Landlock to what an
-    older kernel offers, for tests.
+    `gateway` is all that solvers may reach. `abi` holds Landlock to what an older kernel offers,
+    for tests.
     """
 
     def __init__(
@@ -43,21 +44,24 @@ class Runner:
         private: Sequence[Path],
         stop: threading.Event,
         *,
-        gateway: int | None = None,
+        gateway: Host | None = None,
         abi: int | None = None,
     ) -> None:
         self.abi = abi or landlock_abi()
-        self.workers = settings.workers or len(os.sched_getaffinity(0))
+        self.workers = settings.workers or _usual_workers(settings)
         self._settings, self._private, self._stop, self._gateway = settings, private, stop, gateway
         self._vacancies = threading.Semaphore(self.workers)
         self._lock = threading.Lock()
         self._idle: list[Slot] = []
         self._program: Program | None = None
+        self._builds: Builds | None = None
 
     def __enter__(self) -> Self:
         try:
             self._program = self._persist(lambda: find_program(self._settings, self._private))
             self._persist(self._self_test)
+            if self._settings.build:
+                self._builds = self._open_builds()
         except BaseException:
             self.__exit__()
             raise
@@ -70,18 +74,36 @@ class Runner:
             slot.close()
 
     def run(self, tree: Tree, instance: JsonValue) -> Execution:
-        stdin = json.dumps(instance).encode() + b"\n"
+        built = self._builds.of(tree) if self._builds else tree
+        if isinstance(built, Execution):
+            return built
+        ending, visit = self._give_a_fair_try(lambda: self._run_once(built, instance))
+        execution = explain(ending, self._settings)
+        return replace(execution, usd=visit.usd, trace=visit.trace) if visit else execution
+
+    def _give_a_fair_try(self, attempt: Callable[[], tuple[Ending, T]]) -> tuple[Ending, T]:
         for _ in range(TRIES):
-            ending = self._persist(lambda: self._run_once(tree, stdin))
-            if not _may_be_the_machine(ending):
+            ending, result = self._persist(attempt)
+            if not may_be_the_machine(ending):
                 break
         else:  # it recurs, so it is the solver's own doing, unless the machine has no room
             self._persist(lambda: check_room_for(self._settings.processes))
-        return explain(ending, self._settings)
+        return ending, result
 
-    def _run_once(self, tree: Tree, stdin: bytes) -> Ending:
-        with self._slot(tree) as slot:
-            return slot.run(tree, stdin)
+    def _run_once(self, tree: Tree, instance: JsonValue) -> tuple[Ending, Visit | None]:
+        admit = self._gateway.admit if self._gateway else contextlib.nullcontext
+        with admit() as visit, self._slot(tree) as slot:
+            return slot.run(tree, instance, visit), visit
+
+    def _open_builds(self) -> Builds:
+        limits = build_limits(self._settings)
+        program = self._persist(lambda: find_program(limits, self._private, "build"))
+
+        def make(tree: Tree) -> Built:
+            attempt = partial(build, tree, limits, program, self.abi, self._stop)
+            return self._give_a_fair_try(attempt)[1]
+
+        return Builds(make)
 
     def _persist(self, work: Callable[[], T]) -> T:
         for attempt in range(TRIES):
@@ -118,7 +140,8 @@ class Runner:
     def _open_slot(self) -> Slot:
         if not (program := self._program):
             raise Stopped
-        return Slot(self._settings, program, self.abi, self._gateway, self._stop)
+        port = self._gateway.port if self._gateway else None
+        return Slot(self._settings, program, self.abi, port, self._stop)
 
     def _self_test(self) -> None:
         with self._slot() as slot, socket.create_server((GATEWAY_HOST, 0)) as listener:
@@ -130,8 +153,8 @@ class Runner:
             )
 
 
-def _may_be_the_machine(ending: Ending) -> bool:
-    """Killed by someone else, or unable to fork."""
-    if ending.limit or not ending.code:
-        return False
-    return ending.code == -signal.SIGKILL or bool(_SHORTAGE.search(ending.log))
+def _usual_workers(settings: SolverSettings) -> int:
+    cores = len(os.sched_getaffinity(0))
+    if settings.waits_on_a_server:
+        return max(cores, min(WAITING_RUNS_PER_CORE * cores, MOST_WAITING_RUNS))
+    return cores

@@ -1,24 +1,26 @@
 """A worker with its copy of the solver: what one run at a time needs."""
 
 import contextlib
-import errno
 import json
 import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from rsi.runs.broker import GATEWAY_HOST
+from pydantic import JsonValue
+
+from rsi.runs.execution import Ending
 from rsi.runs.export import Export
-from rsi.runs.fault import Fault, check_disk
+from rsi.runs.fault import Fault, check_ending
 from rsi.runs.folders import INSIDE_PACKAGE, worker_folder
 from rsi.runs.limits import MB, Meter, rlimits
 from rsi.runs.program import Program
-from rsi.runs.worker import PATIENCE_S, Confinement, Ending, Worker
+from rsi.runs.visit import Visit
+from rsi.runs.worker import PATIENCE_S, Confinement, Worker
 from rsi.settings.solver import SolverSettings
 from rsi.trees.tree import Tree
 
-_PASSING_ERRORS = (errno.ETXTBSY, errno.EAGAIN, errno.ENOMEM, errno.ENFILE)
+SPARE_CONNECTIONS = 16
 
 
 class Slot:
@@ -34,36 +36,28 @@ class Slot:
         with contextlib.ExitStack() as stack:
             self._folder = stack.enter_context(worker_folder())
             self.export = Export(self._folder)
-            confinement = Confinement(
-                abi,
-                program.grants,
-                writable=[self.export.scratch],
-                env=_environment(self._folder, program, gateway),
-                network="gateway" if gateway else "none",
-                gateway=gateway,
-                rlimits=rlimits(settings),
-                output_bytes=int(settings.output_mb * MB),
-            )
+            writable = [self.export.scratch]
+            confined = confinement(settings, program, abi, self._folder, writable, gateway)
             self._worker = Worker(
-                program.python, self._folder, confinement, stop, preload=not program.command
+                program.python, self._folder, confined, stop, preload=not program.command
             )
             stack.callback(self._worker.close)
             self.close = stack.pop_all().close
 
-    def run(self, tree: Tree, stdin: bytes) -> Ending:
+    def run(self, tree: Tree, instance: JsonValue, visit: Visit | None) -> Ending:
         self.export.prepare(tree)
-        meter = Meter(self._settings, self.export)
+        stdin = json.dumps(instance).encode() + b"\n"
+        meter = Meter(self._settings, self.export, visit)
+        env = dict(visit.env) if visit else {}
         if self._command:
-            ending = self._worker.run({"command": self._command}, stdin, "al", meter)
+            command = _with_seed(self._command, instance)
+            ending = self._worker.run({"command": command, "env": env}, stdin, "al", meter)
         else:
-            entry = {"entry": self._settings.entry, "root": str(self.export.root)}
+            entry = {"entry": self._settings.entry, "root": str(self.export.root), "env": env}
             ending = self._worker.run(entry, stdin, "lla", meter)
         ending.limit = ending.limit or meter.afterwards(ending)
         ending.cpu_s = max(ending.cpu_s, meter.cpu_s)
-        if ending.unstarted in _PASSING_ERRORS:
-            raise Fault(os.strerror(ending.unstarted))
-        if (ending.code or ending.log) and ending.limit != "scratch":
-            check_disk(self._folder)
+        check_ending(ending, self._folder)
         return ending
 
     def self_test(self, port: int, private: Sequence[Path]) -> list[str]:
@@ -83,8 +77,35 @@ class Slot:
         return found
 
 
-def _environment(folder: Path, program: Program, gateway: int | None) -> dict[str, str]:
-    env = {
+def _with_seed(command: Sequence[str], instance: JsonValue) -> Sequence[str]:
+    if not (isinstance(instance, dict) and "seed" in instance):
+        return command
+    return [word.replace("{seed}", str(instance["seed"])) for word in command]
+
+
+def confinement(
+    settings: SolverSettings,
+    program: Program,
+    abi: int,
+    folder: Path,
+    writable: Sequence[Path],
+    gateway: int | None = None,
+) -> Confinement:
+    return Confinement(
+        abi,
+        program.grants,
+        writable,
+        env=_environment(folder, program),
+        network="gateway" if gateway else "none",
+        gateway=gateway,
+        connections=2 * settings.calls_per_run + SPARE_CONNECTIONS,
+        rlimits=rlimits(settings),
+        output_bytes=int(settings.output_mb * MB),
+    )
+
+
+def _environment(folder: Path, program: Program) -> dict[str, str]:
+    return {
         "PATH": program.search_path,
         "HOME": str(folder / "scratch"),
         "TMPDIR": str(folder / "scratch"),
@@ -95,4 +116,3 @@ def _environment(folder: Path, program: Program, gateway: int | None) -> dict[st
         "PYTHONNOUSERSITE": "1",
         **{f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")},
     }
-    return env | ({"RSI_GATEWAY": f"http://{GATEWAY_HOST}:{gateway}"} if gateway else {})

@@ -17,6 +17,7 @@ from rsi.errors import Stopped
 from rsi.runs.bpf import compile_filter
 from rsi.runs.broker import Broker
 from rsi.runs.census import Census, Process
+from rsi.runs.execution import Ending
 from rsi.runs.fault import Fault
 from rsi.runs.folders import INSIDE_PACKAGE
 from rsi.runs.inside.child import Launch
@@ -27,6 +28,8 @@ from rsi.runs.syscalls import architecture
 
 LOG_BYTES = 16_000
 LOOK_EVERY_S = 0.02
+GATEWAY_LOOK_EVERY_S = 0.1
+"""Such runs are long, and many at once."""
 PATIENCE_S = 60
 RUNS_PER_RULESET = 50
 """Each run adds a rule for its own /proc entry."""
@@ -44,24 +47,11 @@ class Confinement:
     env: Mapping[str, str]
     network: Network = "none"
     gateway: int | None = None
+    connections: int = 0
+    """To the gateway, in one run. Each takes a thread and a descriptor of the loop's."""
     rlimits: Mapping[int, int] = field(default_factory=dict)
     output_bytes: int | None = None
     """None for an agent, whose use of the machine is not metered."""
-
-
-@dataclass
-class Ending:
-    """How a program ended. It is filled in as the program runs."""
-
-    code: int = 0
-    limit: str | None = None
-    unstarted: int | None = None
-    """The errno of a failed exec."""
-    answer: bytearray = field(default_factory=bytearray)
-    log: bytes = b""
-    cpu_s: float = 0.0
-    wall_s: float = 0.0
-    peak: int = 0
 
 
 class Worker:
@@ -87,6 +77,7 @@ class Worker:
 
     def run(self, program: dict[str, Any], stdin: bytes, streams: str, referee: Referee) -> Ending:
         """`streams` says where descriptors 1, 2 and so on lead: a for the answer, l for the log."""
+        self.broker.connections_left = self.confinement.connections
         with contextlib.ExitStack() as held:
             with contextlib.ExitStack() as sent:
                 pipes = {name: _pipe(held, sent) for name in "al"}
@@ -174,7 +165,8 @@ class _Watch:
         self._printed = 0
         self._living: Sequence[Process] = ()
         self._began = time.monotonic()
-        self._next_look = self._began + LOOK_EVERY_S
+        self._pause_s = GATEWAY_LOOK_EVERY_S if worker.confinement.gateway else LOOK_EVERY_S
+        self._next_look = self._began + self._pause_s
         self._give_up = float("inf")
         self._events = select.poll()
         for fd in (*self._pipes, worker.control.fileno()):
@@ -250,7 +242,7 @@ class _Watch:
             self._living = self._worker.census.take()
             if limit := self._referee(now - self._began, self._living):
                 self._kill(limit)
-        self._next_look = time.monotonic() + LOOK_EVERY_S
+        self._next_look = time.monotonic() + self._pause_s
 
     def _kill(self, limit: str) -> None:
         if not self._ending.limit:

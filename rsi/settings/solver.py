@@ -1,13 +1,25 @@
 """[solver]: how to start the solver, and what it may use."""
 
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from rsi.settings.model import ModelSettings
 from rsi.settings.table import Table
 
 DEFAULT_ENTRY = "solve.py:solve"
+
+
+class SolverModel(ModelSettings):
+    kind: Literal["local", "openai", "anthropic"] = Field(
+        "local", description="The embedded model, an OpenAI-compatible server, or Anthropic."
+    )
+
+    @property
+    def name(self) -> str:
+        """What the solver calls it."""
+        return self.model or "embedded"
 
 
 class SolverSettings(Table):
@@ -20,6 +32,15 @@ class SolverSettings(Table):
         description="A program, in place of `entry`, that reads the instance on stdin and "
         "prints the answer on stdout.",
     )
+    answer: Literal["json", "output"] = Field(
+        "json", description="Whether `command` answers with a JSON value, or with all it prints."
+    )
+    build: tuple[str, ...] | None = Field(
+        None, description="A program, such as a compiler, that is run once on each new solver."
+    )
+    build_timeout_s: float = Field(
+        300, gt=0, le=10**7, description="Seconds that a build may take."
+    )
     editable: tuple[str, ...] = Field(
         ("*",), description="Patterns for the solver's files that a proposal may change."
     )
@@ -28,6 +49,9 @@ class SolverSettings(Table):
     )
     read: tuple[Path, ...] = Field(
         (), description="Further files and folders that the solver may read and execute."
+    )
+    devices: tuple[Path, ...] = Field(
+        (), description="Character devices, or folders of them, that the solver may open."
     )
     timeout_s: float = Field(10, gt=0, le=10**7, description="Seconds that a run may take.")
     memory_mb: int = Field(
@@ -41,8 +65,33 @@ class SolverSettings(Table):
         256, gt=0, le=10**9, description="How much a run may hold in its scratch folder."
     )
     workers: int | None = Field(
-        None, gt=0, le=1024, description="Runs at a time; by default, one for each core."
+        None,
+        gt=0,
+        le=1024,
+        description="Runs at a time; by default one for each core, or eight (32 in all at most) "
+        "if they wait on a model's server.",
     )
+    model: SolverModel | None = Field(
+        None, description="The language model that the solver may call, as `[solver.model]`."
+    )
+    other_models: tuple[SolverModel, ...] = Field(
+        (), description="Further models that it may call, each as `[[solver.other_models]]`."
+    )
+    usd_per_run: float = Field(0.25, gt=0, description="The most that one run spends on models.")
+    calls_per_run: int = Field(50, gt=0, description="The most model calls that one run makes.")
+
+    @property
+    def models(self) -> tuple[SolverModel, ...]:
+        return (self.model, *self.other_models) if self.model else ()
+
+    @property
+    def waits_on_a_server(self) -> bool:
+        """Such runs need no core meanwhile. The embedded model needs them all."""
+        return any(model.kind != "local" for model in self.models)
+
+    @property
+    def cost_unit(self) -> Literal["cpu_s", "usd"]:
+        return "usd" if self.model else "cpu_s"
 
     @field_validator("entry")
     @classmethod
@@ -55,12 +104,20 @@ class SolverSettings(Table):
                 raise ValueError(f'name a file in the solver and a function, as "{DEFAULT_ENTRY}"')
         return entry
 
-    @field_validator("command")
+    @field_validator("command", "build")
     @classmethod
     def _names_a_program(cls, command: tuple[str, ...] | None) -> tuple[str, ...] | None:
         if command is not None and (not command or not command[0] or "\0" in "".join(command)):
             raise ValueError('name a program and its arguments, as ["python3", "main.py"]')
         return command
+
+    @model_validator(mode="after")
+    def _names_each_model_once(self) -> Self:
+        if self.other_models and not self.model:
+            raise ValueError("other_models needs a first model; add a [solver.model] table")
+        if len({model.name for model in self.models}) < len(self.models):
+            raise ValueError("two models have the same name; remove one from other_models")
+        return self
 
     @model_validator(mode="before")
     @classmethod

@@ -3,10 +3,12 @@
 import hashlib
 import json
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from rsi.store.database import Database, storable
 from rsi.store.transcripts import Transcripts
+
+Payer = Literal["proposer", "solver"]
 
 
 class Calls:
@@ -14,11 +16,14 @@ class Calls:
         self._database = database
         self._transcripts = Transcripts(database)
 
-    def open(self, round: int | None, started: float, model: str, request: str, usd: float) -> int:
+    def open(
+        self, round: int | None, payer: Payer, started: float, model: str, request: str, usd: float
+    ) -> int:
         with self._database.transaction():
             call = self._database.insert(
                 "calls",
                 round=round,
+                payer=payer,
                 started=started,
                 model=model,
                 usd=usd,
@@ -43,13 +48,15 @@ class Calls:
             )
             self._transcripts.add("reply", call, reply)
 
-    def usd_in_round(self, round: int) -> float:
-        return float(self._database.value("SELECT total(usd) FROM calls WHERE round = ?", round))
+    def usd_in_round(self, round: int, payer: Payer | None = None) -> float:
+        return self._usd("round = ?", round, payer)
 
-    def usd_since(self, moment: float = 0) -> float:
-        return float(
-            self._database.value("SELECT total(usd) FROM calls WHERE started >= ?", moment)
-        )
+    def usd_since(self, moment: float = 0, payer: Payer | None = None) -> float:
+        return self._usd("started >= ?", moment, payer)
+
+    def _usd(self, where: str, value: float, payer: Payer | None) -> float:
+        sql = f"SELECT total(usd) FROM calls WHERE {where} AND payer = coalesce(?, payer)"
+        return float(self._database.value(sql, value, payer))
 
 
 def _sha256(text: str) -> str:

@@ -5,12 +5,13 @@ from enum import StrEnum
 
 from rsi.stats.plan import Outcome
 from rsi.store.database import Database, storable
-from rsi.store.transcripts import Transcripts
+from rsi.store.transcripts import Kind, Transcripts
 
 
 class Purpose(StrEnum):
     SMOKE = "smoke"  # a new proposal, alone, before it joins the others on trial
     PRACTICE = "practice"
+    PROBE = "probe"  # for the proposer: its survey of the working line, and its agent's tools
     COMPARE = "compare"
     CHECK = "check"
     READING = "reading"
@@ -21,6 +22,16 @@ class Purpose(StrEnum):
     @property
     def hidden(self) -> bool:
         return self in (Purpose.READING, Purpose.GATE, Purpose.TOTAL, Purpose.RESCORE)
+
+    @property
+    def sealed(self) -> bool:
+        """Its runs choose nothing, so a finite task keeps a part of its instances for them."""
+        return self in (Purpose.TOTAL, Purpose.RESCORE)
+
+    @property
+    def seen(self) -> bool:
+        """By the proposer. `rsi check` runs the hidden tasks too, on instances of its own."""
+        return not self.hidden and self != Purpose.CHECK
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,18 +45,33 @@ class StoredRun:
     cpu_s: float
     wall_s: float
     error: str
+    usd: float | None = None  # at uncached prices, if the solver has a model
+    # These three are never kept for a hidden run.
     log: str = ""
+    answer: str = ""  # the start of its JSON
+    trace: str = ""  # of its model calls
 
     @property
     def failed(self) -> bool:
         return self.status != "ok"
 
     @property
+    def cost(self) -> float:
+        return self.cpu_s if self.usd is None else self.usd
+
+    @property
     def outcome(self) -> Outcome:
-        return Outcome(self.score, self.cpu_s, self.failed)
+        return Outcome(self.score, self.cost, self.failed, self.usd or 0.0)
 
 
-_COLUMNS = ", ".join(field.name for field in fields(StoredRun) if field.name != "log")
+_TEXTS: tuple[Kind, ...] = ("log", "answer", "trace")
+_COLUMNS = ", ".join(
+    f"coalesce((SELECT text FROM transcripts WHERE kind = '{name}' AND owner = runs.id), '')"
+    if name in _TEXTS
+    else name
+    for name in (field.name for field in fields(StoredRun))
+)
+_SEEN = ", ".join(f"'{purpose}'" for purpose in Purpose if purpose.seen)
 
 
 class Runs:
@@ -55,11 +81,12 @@ class Runs:
 
     def add(self, round: int | None, conditions: str, run: StoredRun) -> None:
         row = asdict(run) | {"error": storable(run.error)}
-        log = row.pop("log")
+        texts = {kind: row.pop(kind) for kind in _TEXTS}
         with self._database.transaction():
             stored = self._database.insert("runs", round=round, conditions=conditions, **row)
-            if log:
-                self._transcripts.add("log", stored, log)
+            for kind, text in texts.items():
+                if text:
+                    self._transcripts.add(kind, stored, text)
 
     def of_round(self, round: int, purpose: Purpose | None = None) -> list[StoredRun]:
         return self._select("round = ?1 AND purpose = coalesce(?2, purpose)", round, purpose)
@@ -72,14 +99,14 @@ class Runs:
             *(rounds, Purpose.PRACTICE, Purpose.COMPARE, tree, conditions),
         )
 
+    def practised(self, tree: str, conditions: str, most: int) -> list[StoredRun]:
+        """A tree's latest runs that the proposer may see, newest first."""
+        where = f"tree = ? AND conditions = ? AND purpose IN ({_SEEN})"
+        return self._select(where, tree, conditions, most, order="id DESC LIMIT ?")
+
     def count(self, round: int) -> int:
         return int(self._database.value("SELECT count(*) FROM runs WHERE round = ?", round))
 
-    def _select(self, where: str, *values: object) -> list[StoredRun]:
-        rows = self._database.rows(
-            f"SELECT {_COLUMNS}, coalesce(text, '') FROM runs"
-            " LEFT JOIN transcripts ON kind = 'log' AND owner = runs.id"
-            f" WHERE {where} ORDER BY runs.id",
-            *values,
-        )
-        return [StoredRun(*row) for row in rows]
+    def _select(self, where: str, *values: object, order: str = "id") -> list[StoredRun]:
+        sql = f"SELECT {_COLUMNS} FROM runs WHERE {where} ORDER BY {order}"
+        return [StoredRun(*row) for row in self._database.rows(sql, *values)]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from rsi.store.database import Database, storable
 
-Kind = Literal["request", "reply", "log"]
+Kind = Literal["request", "reply", "log", "answer", "trace"]
 
 
 class Transcripts:

@@ -1,6 +1,8 @@
 import socket
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +13,10 @@ from tests.runs.helpers import answer_of, open_runner, solver
 URLLIB = "import urllib.request as r; return r.urlopen(url, b'hi').read().decode()"
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+
 class Shout(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -19,12 +25,18 @@ class Shout(BaseHTTPRequestHandler):
         self.wfile.write(body.upper())
 
 
+def host(port):
+    env = {"RSI_GATEWAY": f"http://127.0.0.1:{port}"}
+    visit = SimpleNamespace(env=env, waited_s=0, usd=0, trace="", check=lambda: None)
+    return SimpleNamespace(port=port, admit=lambda: nullcontext(visit))
+
+
 @pytest.fixture(scope="module", params=sorted({1, landlock_abi()}))
 def connected(request):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Shout) as server:
+    with Server(("127.0.0.1", 0), Shout) as server:
         Thread(target=server.serve_forever, args=[0.05]).start()
         try:
-            with open_runner(gateway=server.server_port, abi=request.param) as runner:
+            with open_runner(gateway=host(server.server_port), abi=request.param) as runner:
                 yield runner
         finally:
             server.shutdown()
@@ -69,9 +81,15 @@ def test_it_reaches_nothing_else(connected, attempt):
     assert execution.error.startswith(("OSError: [Errno 101]", "PermissionError"))
 
 
+def test_a_run_cannot_flood_the_loop_with_connections(connected):
+    flood = "for _ in range(1000): socket.create_connection(('127.0.0.1', port))"
+    assert "ConnectionRefusedError" in connected.run(client(flood), 0).error
+    assert answer_of(connected.run(client(URLLIB), 0)) == "HI"
+
+
 def test_a_dead_gateway_is_not_the_solvers_failure():
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
-        runner = open_runner(gateway=silent.getsockname()[1])
+        runner = open_runner(gateway=host(silent.getsockname()[1]))
         with runner, pytest.raises(RsiError, match="gateway"):
             runner.run(client(URLLIB), 0)

@@ -200,3 +200,19 @@ def test_many_threads_each_get_their_own_trees_answer():
     with open_runner(workers=2) as runner, ThreadPoolExecutor(4) as threads:
         answers = threads.map(lambda n: answer_of(runner.run(trees[n % 7], n)), range(120))
         assert list(answers) == [[n, n % 7] for n in range(120)]
+
+
+def test_a_command_may_answer_with_all_it_prints_and_be_given_the_seed():
+    command = ["sh", "-c", "echo loss {seed}; echo warning >&2"]
+    with open_runner(command=command, answer="output") as runner:
+        assert answer_of(runner.run(solver("pass"), {"seed": 7})) == "warning\n\nloss 7\n"
+
+
+def test_a_device_is_opened_only_if_it_is_named():
+    opening = solver("return os.isatty(os.open('/dev/ptmx', os.O_RDWR | os.O_NOCTTY))")
+    with open_runner() as runner:
+        assert "PermissionError" in runner.run(opening, 0).error
+    with open_runner(devices=["/dev/ptmx"]) as runner:
+        assert answer_of(runner.run(opening, 0)) is True
+    with pytest.raises(UsageError, match="no character device"):
+        open_runner(devices=[__file__]).__enter__()

@@ -52,8 +52,10 @@ def become(
         except OSError as error:
             send(control, {"unconfined": error.strerror})
             raise
+        own_env = program.get("env", {})
         if "command" in program:
-            _execute(program["command"], streams, launch.env, control)
+            _execute(program["command"], streams, {**launch.env, **own_env}, control)
+        os.environ.update(own_env)
         control.close()
         _keep_only(streams)
         os.set_inheritable(ANSWER_FD, False)

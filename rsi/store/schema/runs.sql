@@ -10,9 +10,11 @@ CREATE TABLE runs (
     score REAL NOT NULL,  -- negated for a minimised task, so that higher is always better
     cpu_s REAL NOT NULL,
     wall_s REAL NOT NULL,
+    usd REAL,  -- its model calls at uncached prices; null if the solver has no model
     error TEXT NOT NULL
 );
 CREATE INDEX runs_by_round ON runs (round, purpose);
+CREATE INDEX runs_by_tree ON runs (tree, conditions);
 
 -- The hidden runs of one round and purpose that were all made, and so belong to a pool.
 CREATE TABLE readings (
@@ -28,6 +30,7 @@ CREATE INDEX readings_by_pool ON readings (generation, conditions, round);
 CREATE TABLE calls (
     id INTEGER PRIMARY KEY,
     round INTEGER REFERENCES rounds,  -- null for `rsi check`
+    payer TEXT NOT NULL,  -- 'proposer', or 'solver', whose calls no proposer may see
     started REAL NOT NULL,
     model TEXT NOT NULL,
     usd REAL NOT NULL,  -- the reservation, until the call is settled
@@ -37,13 +40,13 @@ CREATE TABLE calls (
     seconds REAL,
     error TEXT
 );
-CREATE INDEX calls_by_round ON calls (round, usd);
-CREATE INDEX calls_by_time ON calls (started, usd);
+CREATE INDEX calls_by_round ON calls (round, payer, usd);
+CREATE INDEX calls_by_time ON calls (started, payer, usd);
 
 -- The only table that is ever pruned.
 CREATE TABLE transcripts (
     id INTEGER PRIMARY KEY,
-    kind TEXT NOT NULL,  -- a call's 'request' or 'reply', or a run's 'log'
+    kind TEXT NOT NULL,  -- a call's 'request' or 'reply', or a run's 'log', 'answer' or 'trace'
     owner INTEGER NOT NULL,  -- the call or the run
     bytes INTEGER NOT NULL,
     text TEXT NOT NULL,

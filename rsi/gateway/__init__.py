@@ -1,0 +1,1 @@
+"""A confined solver's one way to a language model."""
