@@ -42,6 +42,7 @@ BETWEEN_COMMIT_AND_LEDGER = "UPDATE generations"
 WRITE = re.compile(r"\s*(INSERT|UPDATE|DELETE)(?: OR \w+)?(?: INTO| FROM)? (\w+)")
 PURPOSE = re.compile(r"'(smoke|practice|reading|gate|total)'")
 RUNS = "SELECT id, purpose, tree, task, seed, score FROM runs ORDER BY id"
+PROPOSALS = "SELECT number, tree FROM proposals ORDER BY number"
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ class Bench:
             if kill.victim == "round":
                 daemon.until(lambda: is_at_rest(daemon))
         orphans = self.orphans()
-        stored, proposals = toy.rows(RUNS), toy.rows("SELECT number, tree FROM proposals")
+        stored, proposals = toy.rows(RUNS), toy.rows(PROPOSALS)
         made = probe.moments
         again = Probe(self.folder / "diary")
         self.finish(toy, again)
@@ -160,7 +161,7 @@ class Bench:
             ]
         runs = toy.rows(RUNS)
         times, before = Counter(run[1:5] for run in runs), Counter(run[1:5] for run in stored)
-        now = toy.rows("SELECT number, tree FROM proposals")
+        now = toy.rows(PROPOSALS)
         checks = {
             f"orphans: {orphans}": not orphans,
             "a stored run was lost": runs[: len(stored)] == stored,

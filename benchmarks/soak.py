@@ -23,6 +23,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.kills import SET_CHILD_SUBREAPER, disagreements
+from rsi.daemon.herald import REPORT_EVERY_S
 from rsi.runs.inside.kernel import syscall
 from rsi.runs.syscalls import architecture
 from rsi.store.duty import read_duty
@@ -67,14 +68,18 @@ class Soak:
         if rng.random() < 0.05:
             self.injected[fault := rng.choice(list(MODEL_FAULTS))] += 1
             return MODEL_FAULTS[fault]
-        aim = re.findall(r"^AIM = (\S+)$", seen.prompt, re.MULTILINE)[-1]
-        step = rng.choices([0.3, -0.3], [1, 60])[0] + rng.uniform(0, 0.01)
+        if not (aims := re.findall(r"^AIM = (\S+)$", seen.prompt, re.MULTILINE)):
+            return "Aim higher."  # the loop asks for more than edits
+        aim = aims[-1]
+        step = rng.choices([0.3, -0.3], [1, 100])[0] + rng.uniform(0, 0.01)
         return change(f"AIM = {aim}", f"AIM = {float(aim) + step:.6f}")
 
     def start(self, model: ScriptedModel) -> None:
         self.toy.use(model)
         self.toy.configure(**SMALL, schedule={"continuous": True, "rest_s": 0, "retry_s": 0.05})
-        self.toy.configure(budget={"transcripts_mb": 1}, solver={"command": QUICK_SOLVER})
+        self.toy.configure(
+            budget={"runs_per_round": 100, "transcripts_mb": 1}, solver={"command": QUICK_SOLVER}
+        )
         env = {"TMPDIR": str(self.scratch)}
         self.daemon = self.toy.start("daemon", env=env, stderr=subprocess.DEVNULL)
         self.process = psutil.Process(self.daemon.pid)
@@ -94,7 +99,7 @@ class Soak:
             deadline = time.monotonic() + 600
             while self.rounds == before:
                 assert time.monotonic() < deadline, self.toy.rsi("status").stdout
-                time.sleep(0.1)
+                time.sleep(0.2)
 
     def kill_the_round(self) -> None:
         with suppress(psutil.NoSuchProcess):
@@ -122,26 +127,34 @@ class Soak:
 
     def sample(self) -> Sample:
         self.flags.set(Flag.PAUSE)
-        time.sleep(0.5)
+        time.sleep(1)
         self.await_rest()
-        others = [each for each in psutil.Process().children(True) if each != self.process]
-        psutil.wait_procs(others, timeout=60)  # a report may be being drawn
-        sample = Sample(
+        # The daemon may yet be writing its metrics or its report. A leak would be in every look.
+        looks = [self.look() for _ in range(3)]
+        sample = min(looks, key=lambda look: (look.processes, look.descriptors))
+        print(sample, flush=True)
+        return sample
+
+    def look(self) -> Sample:
+        time.sleep(0.3)
+        psutil.wait_procs(self.process.children(), timeout=60)
+        for child in psutil.Process().children():
+            if child != self.process and child.status() == psutil.STATUS_ZOMBIE:
+                child.wait()  # as init would
+        return Sample(
             self.rounds,
-            self.process.memory_info().rss / 1e6,
+            round(self.process.memory_info().rss / 1e6, 1),
             self.process.num_fds(),
             self.process.num_threads(),
             len(psutil.Process().children(recursive=True)),
             len([*self.scratch.glob("rsi-*/*")]),
         )
-        print(sample, flush=True)
-        return sample
 
     def idle(self, seconds: float) -> float:
         """The share of a core."""
         self.toy.configure(schedule=LEAP_DAY | {"continuous": False})
         self.flags.clear(Flag.PAUSE)
-        time.sleep(seconds)  # for the last report
+        time.sleep(REPORT_EVERY_S + 5)  # for the last report
         wait_until(lambda: not read_duty(self.toy.workspace).owed and not self.process.children())
         before = sum(self.process.cpu_times()[:4])
         time.sleep(seconds)
@@ -177,6 +190,7 @@ def main() -> None:
             "descriptors grew": all(each.descriptors <= warm.descriptors for each in later),
             "threads grew": all(each.threads <= warm.threads for each in later),
             "a process was left": all(each.processes == 1 for each in samples),
+            "a folder was left": not samples[-1].scratch,
             "idling takes 0.5% of a core": share < 0.005,
             "idling takes 150 MB": idle_mb < 150,
             "a fault became a score": not toy.count("runs", "status != 'ok'"),

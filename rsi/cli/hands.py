@@ -88,5 +88,6 @@ def restore(context: typer.Context) -> None:
     with working() as control:
         aside = restore(workspace_of(context), control)
     say("Restored the ledger and the hidden seed, as of the last round's end")
+    say("Flags and waiting steers are not in the snapshot; set again any that were lost")
     if aside:
         say(f"What was left of the old ledger is in {aside}")

@@ -40,13 +40,15 @@ def log(
     most: Annotated[
         int | None, typer.Option("-n", min=1, metavar="N", help="Only the last N rounds.")
     ] = None,
+    oneline: Annotated[bool, typer.Option("--oneline", help="One line for each round.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the rounds and their verdicts, newest first.
 
     Example: rsi log -n 5
     """
-    from rsi.report.history import log_lines
+    from rsi.report.history import log_lines, oneline_lines
+    from rsi.report.terminal import print_history
     from rsi.store.ledger import Ledger
 
     with Ledger(workspace_of(context)) as ledger:
@@ -55,7 +57,8 @@ def log(
     if as_json:
         say_json(rounds[::-1])
     else:
-        say_all(log_lines(rounds, None if len(rounds) == most else first))
+        lines = oneline_lines if oneline else log_lines
+        print_history(lines(rounds, None if len(rounds) == most else first))
 
 
 @app.command()
@@ -71,6 +74,7 @@ def show(
     Example: rsi show v1
     """
     from rsi.report.history import look_up, show_lines
+    from rsi.report.terminal import print_diff, print_history
     from rsi.store.ledger import Ledger
 
     with Ledger(workspace_of(context)) as ledger:
@@ -78,9 +82,7 @@ def show(
     if as_json:
         say_json(shown)
         return
-    say_all(show_lines(shown))
+    print_history(show_lines(shown))
     if shown.diff:
-        from rsi.report.terminal import print_diff
-
         say("")
         print_diff(shown.diff)

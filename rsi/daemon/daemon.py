@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 import structlog
@@ -31,7 +32,7 @@ from rsi.text import counted, one_line
 
 log = structlog.get_logger()
 
-TICK_S = 0.25
+TICK_S = 0.5
 SLACK_S = 1800  # for the steps that have no time-out of their own, such as a grader or a download
 
 
@@ -81,14 +82,10 @@ class _Daemon:
         self._herald.show(activity, self._rota.duty, self._watch.flags)
 
     def _take_up(self) -> None:
-        """Finish whatever the last process left half done, however it ended."""
-        owed = self._rota.duty.owed
+        """Whatever the last process left half done is finished now, however it ended."""
         with writing(self._workspace, self._control) as ledger:
-            opened, ended = ledger.rounds.open(), ledger.rounds.ended(most=1)
-        if opened:
-            self._rota.wait(0, owed=opened.number)
-        elif owed and ended and ended[0].number >= owed and ended[0].kind == "propose":
-            self._close(ended[0])
+            if opened := ledger.rounds.open():
+                self._rota.wait(0, owed=opened.number)
 
     def _heed_the_operator(self) -> None:
         before = self._watch.settings
@@ -124,14 +121,15 @@ class _Daemon:
 
     def _attempt(self) -> None:
         self._said = self._fault_told = ""
-        number = self._coming_round()
+        number, played = self._owed_round()
         with structlog.contextvars.bound_contextvars(round=number):
             self._rota.begin(number)
             self.show(f"Round {number} is under way")
+            work = partial(self._publish, played) if played else self._play
             patience = patience_s(self._watch.settings)
             try:
                 with self._supervisor.allowing(patience):
-                    round = run_apart(self._play, self._control, patience, halted=self._stop_is_on)
+                    round = run_apart(work, self._control, patience, halted=self._stop_is_on)
             except Stopped:
                 round = None
             except (RsiError, OSError) as error:
@@ -142,17 +140,31 @@ class _Daemon:
         else:
             self._rota.wait(0)
 
+    def _owed_round(self) -> tuple[int, Round | None]:
+        """Its number, and the round itself if it has ended and we were cut off before closing it."""
+        owed = self._rota.duty.owed
+        try:
+            with Ledger(self._workspace) as ledger:
+                last = next(iter(ledger.rounds.ended(most=1)), None)
+        except (RsiError, OSError):
+            return owed or 1, None  # the attempt will say what is wrong with the ledger
+        if last is None:
+            return 1, None
+        played = last.kind == "propose" and last.outcome not in ("failed", "abandoned")
+        if played and owed and last.number >= owed:
+            return last.number, last
+        return last.number + 1, None
+
     def _play(self) -> Round | None:
         np.random.seed()  # or task code would meet the same stream in every fork
         return next_round(self._workspace, self._control)
 
+    def _publish(self, round: Round) -> Round:
+        with writing(self._workspace, self._control):
+            return round
+
     def _stop_is_on(self) -> bool:
         return Flag.STOP in self._flags
-
-    def _coming_round(self) -> int:
-        with suppress(RsiError, OSError), Ledger(self._workspace) as ledger:
-            return 1 + max((round.number for round in ledger.rounds.ended(most=1)), default=0)
-        return self._rota.duty.owed or 1  # the attempt will say what is wrong with the ledger
 
     def _close(self, round: Round) -> None:
         """The turn is given up last, so a kill may repeat a message but cannot lose one."""

@@ -17,6 +17,8 @@ from rsi.store.record import RoundOutcome
 from rsi.store.workspace import Workspace
 
 _OUTCOMES = "SELECT json_extract(record, '$.outcome'), count(*) FROM rounds GROUP BY 1"
+_TOTAL = """SELECT json_extract(record, '$.gain') FROM rescores
+    WHERE generation = ? AND json_extract(record, '$.against') = 'v0' ORDER BY id DESC LIMIT 1"""
 
 
 def write_metrics(workspace: Workspace, duty: Duty, path: Path) -> None:
@@ -32,16 +34,19 @@ class _Collector:
 
     def collect(self) -> Iterator[Metric]:
         with Ledger(self.workspace) as ledger, ledger.database.transaction():
-            record = ledger.record(last_rounds=1)
+            # Not the whole record, which grows with every round.
+            health, incumbent = read_health(self.workspace, ledger), ledger.generations.incumbent()
+            last, usd = next(iter(ledger.rounds.ended(most=1)), None), ledger.calls.usd_since()
+            total = ledger.database.value(_TOTAL, incumbent.tag) if incumbent.parent else None
             outcomes = dict(ledger.database.rows(_OUTCOMES))
-        duty, last, total = self.duty, next(iter(record.rounds), None), record.total
+        duty = self.duty
         gauges = {
             "healthy": (
                 "1 if `rsi status --check` passed when this file was written.",
-                not read_health(self.workspace, record).problems,
+                not health.problems,
             ),
-            "generation": ("The incumbent's number.", record.generations[-1].number),
-            "total_gain": ("The incumbent's gain over v0.", total.gain if total else None),
+            "generation": ("The incumbent's number.", incumbent.number),
+            "total_gain": ("The incumbent's gain over v0.", total),
             "round_running": ("1 while the daemon plays a round.", duty.started is not None),
             "failures_in_a_row": ("Failed attempts since the last round.", duty.failures),
             "next_round_timestamp_seconds": (
@@ -61,7 +66,7 @@ class _Collector:
                 gauge.add_metric([place], value)
                 yield gauge
         spent = CounterMetricFamily("rsi_spent_usd", "Dollars booked.", labels=["workspace"])
-        spent.add_metric([place], record.usd)
+        spent.add_metric([place], usd)
         rounds = CounterMetricFamily("rsi_rounds", "Rounds ended.", labels=["workspace", "outcome"])
         for outcome in get_args(RoundOutcome):
             rounds.add_metric([place, outcome], outcomes.get(outcome, 0))

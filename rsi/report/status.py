@@ -36,6 +36,7 @@ def read_status(workspace: Workspace) -> Status:
     flags = Flags(workspace)
     with Ledger(workspace) as ledger, ledger.database.transaction():
         record, opened = ledger.record(last_rounds=_ROUNDS_READ), ledger.rounds.open()
+        health = read_health(workspace, ledger)
         clean = {ledger.database.note("checked out"), record.generations[-1].tree}
     return Status(
         incumbent=record.incumbent,
@@ -50,7 +51,7 @@ def read_status(workspace: Workspace) -> Status:
         flags={flag: one_line(flags.why(flag), 500) for flag in flags.on()},
         steers=tuple(waiting_steers(workspace).values()),
         solver_edited=_tree_of(workspace) not in clean,
-        **dict(read_health(workspace, record)),
+        **dict(health),
     )
 
 
@@ -65,7 +66,7 @@ def status_lines(status: Status) -> Iterator[str]:
     if last := status.last_round:
         yield words.field(f"Round {last.number}", words.verdict(last))
     if status.stall:
-        yield words.field("Stalled", findings.stalled(status.stall))
+        yield words.field("Stalled", f"{findings.stalled(status.stall)} {status.stall.advice}.")
     yield words.field("Now", _activity(status))
     if status.daemon:
         halted = status.faults or status.flags.keys() & HALTS

@@ -58,8 +58,8 @@ class Running:
 
     def until(self, condition, seconds=120):
         def holds():
-            alive = self.alive
-            assert (result := condition()) or alive, self.log.read_text()
+            alive, result = self.alive, condition()
+            assert result or alive, self.log.read_text()
             return result
 
         return wait_until(holds, seconds)

@@ -28,7 +28,7 @@ def metrics(toy):
 def problems(toy, **later):
     with Ledger(toy.workspace) as ledger:
         now = datetime.now(UTC) + timedelta(**later)
-        return " ".join(read_health(toy.workspace, ledger.record(), now).problems)
+        return " ".join(read_health(toy.workspace, ledger, now).problems)
 
 
 def test_a_missed_round_is_played_once_and_everyone_is_told(toy, serve, start, inbox):
@@ -45,6 +45,7 @@ def test_a_missed_round_is_played_once_and_everyone_is_told(toy, serve, start, i
     assert "v1" in report.read_text()
     daemon.until(lambda: not metrics(toy)["rsi_round_running"])
     assert metrics(toy).items() >= {"kept": 1, "rsi_generation": 1, "rsi_healthy": 1}.items()
+    assert metrics(toy)["rsi_total_gain"] == pytest.approx(toy.record["total"]["gain"])
     assert toy.rsi("status", "--check").stdout == "healthy\n"
     assert f"process {daemon.pid}; the next round is at" in toy.rsi("status").stdout
 
@@ -217,12 +218,18 @@ def test_a_workspace_whose_daemon_never_ran_goes_overdue(toy):
     assert "overdue" in problems(toy, hours=25)
 
 
-def test_notify_tries_every_address_and_shows_none(toy, inbox):
-    assert "nobody to tell" in toy.rsi("notify", status=2).stderr
-    toy.configure(notify={"urls": ["nonsense://a-token", inbox.url]})
-    complaint = toy.rsi("notify", status=2).stderr
-    assert ("address 1" in complaint, "a-token" in complaint, len(inbox)) == (True, False, 1)
-    toy.configure(notify={"urls": [inbox.url]})
-    assert toy.rsi("notify").stdout == "Sent to address 1 of [notify] urls\n"
+def test_notify_tries_every_address_and_shows_none(toy, start, inbox):
+    def notify(*urls):
+        toy.configure(notify={"urls": urls})
+        command = start(command=["notify"])  # here, apprise would keep threads that forks lack
+        wait_until(lambda: not command.alive)
+        said = command.log.read_text()
+        assert "a-token" not in said
+        return command.status, said
+
+    assert "nobody to tell" in notify()[1]
+    status, said = notify("nonsense://a-token", inbox.url)
+    assert (status, "address 1" in said, len(inbox)) == (2, True, 1)
+    assert notify(inbox.url) == (0, "Sent to address 1 of [notify] urls\n")
     inbox.status = 500
-    assert "a-token" not in toy.rsi("notify", status=1).stderr
+    assert notify(inbox.url)[0] == 1
