@@ -1,0 +1,1 @@
+"""Pre-registered experiments: a claim, frozen before the runs that test it."""

@@ -1,0 +1,60 @@
+"""What a stage may use: the ledger, models, and the money that its manifest authorises."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from threading import Event
+
+from rsi.errors import OutOfMoney
+from rsi.experiments.subject import Subject
+from rsi.gateway.money import Till
+from rsi.loop.money import Purse
+from rsi.models.call import Receipt
+from rsi.models.chat import Model
+from rsi.models.connect import connect
+from rsi.settings.model import ModelSettings
+from rsi.store.experiment_record import StageName, Unit
+from rsi.store.experiments import Series, key_of
+
+
+@dataclass(frozen=True)
+class Grant:
+    """An account that holds a stage to its own cap, within those of the workspace."""
+
+    purse: Purse
+    series: Series
+    stage: StageName
+    usd: float
+
+    def reserve(self, model: str, request: str, usd: float) -> int:
+        with self.purse.ledger.database.transaction():
+            if usd and (spent := self.series.spent_by_all(self.stage)) + usd > self.usd:
+                raise OutOfMoney(
+                    f"[{self.stage}] usd = {self.usd:g} is reached: ${spent:.3g} is spent, and the "
+                    f"next call may cost ${usd:.3g}; authorise more with `rsi experiment amend`"
+                )
+            call = self.purse.reserve(model, request, usd)
+            self.series.open_call(call, self.stage, request)
+        return call
+
+    def settle(self, call: int, receipt: Receipt) -> None:
+        with self.purse.ledger.database.transaction():
+            self.purse.settle(call, receipt)
+            self.series.settle_call(call, receipt.reply)
+
+
+@dataclass(frozen=True)
+class Lab:
+    account: Grant
+    stop: Event
+    on_progress: Callable[[], None]
+
+    @property
+    def series(self) -> Series:
+        return self.account.series
+
+    def connect(self, settings: ModelSettings) -> AbstractContextManager[Model]:
+        return connect(settings, Till(self.account), self.stop)
+
+    def subject(self, model: Model, unit: Unit) -> Subject:
+        return Subject(model, self.series, key_of(unit))
