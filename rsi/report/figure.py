@@ -83,8 +83,8 @@ def drawing(title: str, height: float = 3.0, *, bare: bool = False) -> Iterator[
         figure = Figure(figsize=(_WIDTH, height))
         left, bottom, top = (0.02, 0.05, 0.05) if bare else (0.15, 0.55, 0.36)
         axes = figure.add_axes((left, bottom / height, 0.97 - left, 1 - (bottom + top) / height))
-        axes.xaxis.set_major_locator(MaxNLocator(5))
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         if bare:
             axes.set_axis_off()
         chart = Chart(title, axes)

@@ -34,6 +34,8 @@ def headline(found: Overview) -> str:
         return f"{tag} is better than v0"
     if total.interval[1] < 0:
         return f"{tag} scores lower than v0"
+    if found.cheaper_keeps and found.cost_ratio and found.cost_ratio < 1:
+        return f"{tag} is cheaper than v0, with no clear change in score"
     return f"{tag} scores no clear gain over v0"
 
 
@@ -63,15 +65,16 @@ def spend(found: Overview) -> str:
 
 def gate(resolution: Resolution | None) -> str:
     if resolution is None:
-        return "The noise is not measured yet; the first round does it."
+        return "The noise is not measured yet; that takes a whole reading."
     if not resolution.mde:
         return "Runs show no noise, so any gain is detectable."
     first, second = resolution.mde, resolution.second_mde
     again = f" ({signed(second)} at the second look)" if second else ""
     saving = resolution.saving_mde
     cheaper = f", and a saving of {saving:.0%}" if saving and saving < 1 else ""
+    noise = words.size(resolution.run_sd)
     return (
-        f"At a run sd of {resolution.run_sd:.2g} the gate detects {signed(first)}{again}{cheaper}. "
+        f"At a run sd of {noise} the gate detects {signed(first)}{again}{cheaper}. "
         "Smaller gains mostly go unseen, unless pairing on instances cuts the noise."
     )
 
@@ -98,7 +101,7 @@ def decay(found: Decay, tag: str) -> str:
         return f"{tag} has {readings}; telling decay from noise takes {FEWEST_READINGS}."
     if found.finding == "level":
         return f"No fall in {readings} of {tag}."
-    fall = f"{tag} reads {found.fall:.2g} lower since round {found.since}"
+    fall = f"{tag} reads {words.size(found.fall)} lower since round {found.since}"
     if found.finding == "noise":
         return f"Only noise: {fall}, which chance explains in {readings}."
     return f"Decay: {fall}, which is more than chance explains."
@@ -126,6 +129,8 @@ def needs(found: Overview) -> dict[str, str]:
         needs[f"Round {last.number}"] = _SETBACKS[last.outcome].format(last.number)
     elif last and last.cap:
         needs[f"Round {last.number}"] = "It reached a spend cap; the caps are under `[budget]`."
+    elif last and last.outcome == "not-ready" and not last.proposals:
+        needs[f"Round {last.number}"] = "It had no room for a proposal; raise the `[budget]`."
     if found.decay.finding == "decay":
         needs["Decay"] = (
             f"The files of {found.incumbent.tag} are the same, so look at the machine, its model "

@@ -19,8 +19,8 @@ from rsi.store.record import Record
 _MOST_WHISKERS = 80
 _CHANCE_BINS = 5
 _FATES: dict[bool, dict[str, Any]] = {
-    True: {"label": "passed", "color": GOOD, "marker": "o", "linestyle": ""},
-    False: {"label": "rolled back", "color": BAD, "marker": "x", "mew": 1.6, "linestyle": ""},
+    True: {"label": "passed", "color": GOOD, "marker": "o", "mew": 0, "linestyle": ""},
+    False: {"label": "rolled back", "color": BAD, "marker": "x", "mew": 1.1, "linestyle": ""},
 }
 
 
@@ -42,7 +42,7 @@ def _verdicts(record: Record, found: Overview) -> Iterator[Chart]:
         for kept, style in _FATES.items():
             if some := {number: each for number, each in judged.items() if each.kept == kept}:
                 gains = [verdict.gain for verdict in some.values()]
-                chart.axes.plot(list(some), gains, markersize=6.5 if few else 3, **style)
+                chart.axes.plot(list(some), gains, markersize=6.5 if few else 3.5, **style)
                 if few:
                     lows, highs = zip(*(each.interval for each in some.values()), strict=True)
                     chart.axes.vlines(list(some), lows, highs, style["color"], linewidth=1)
@@ -111,7 +111,7 @@ def _claims(record: Record) -> Chart:
         ends = min(claims), max(claims)
         for kept, style in _FATES.items():
             if some := [(each.claimed, each.measured) for each in made if each.kept == kept]:
-                size = 6.5 if len(made) <= _MOST_WHISKERS else 3
+                size = 6.5 if len(made) <= _MOST_WHISKERS else 3.5
                 chart.axes.plot(*zip(*some, strict=True), markersize=size, **style)
         chart.axes.plot(ends, ends, "--", color=MUTED, linewidth=1, label="as claimed")
         chart.axes.set_xlabel("gain claimed")

@@ -120,7 +120,8 @@ def _decision_fields(round: Round) -> Iterator[str]:
         yield words.field("Candidate:", candidate.ref)
         yield words.field("Odds:", f"{_odds(candidate.odds)} (by the {candidate.odds.filed_by})")
         for option in candidate.odds.options:
-            yield words.field("Option:", f"{one_line(option.summary)}: {_odds(option)}")
+            if option.summary != candidate.odds.pick:
+                yield words.field("Option:", f"{one_line(option.summary)}: {_odds(option)}")
     if verdict := round.verdict:
         yield words.field("Evidence:", words.evidence(verdict))
         if len(verdict.by_task) > 1:

@@ -29,6 +29,7 @@ class Overview(Entry):
     resolution: Resolution | None
     pace: Pace
     keeps: int
+    cheaper_keeps: int
     unassisted: tuple[str, ...]
     decay: Decay
     calibration: dict[str, Calibration]  # by who filed the odds
@@ -56,6 +57,7 @@ def overview(record: Record) -> Overview:
         resolution=record.resolution,
         pace=pace(record),
         keeps=sum(each.gain is not None for each in record.generations),
+        cheaper_keeps=sum(each.kind in ("cheaper", "both") for each in record.generations),
         unassisted=tuple(each.tag for each in record.generations if each.unassisted),
         decay=decay(incumbent),
         calibration={by: found for by in FILERS if (found := calibration(record, by))},

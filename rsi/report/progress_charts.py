@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from rsi.report import findings
-from rsi.report.figure import CARD, GOOD, MUTED, TINT, Chart, drawing
+from rsi.report.figure import CARD, GOOD, INK, MUTED, TINT, Chart, drawing
 from rsi.report.overview import Overview
 from rsi.report.trends import comparable_readings
 from rsi.stats.verdict import LEVEL
@@ -23,7 +23,7 @@ class Point(NamedTuple):
 
 
 def progress_charts(record: Record, found: Overview) -> list[Chart]:
-    return [*_gain(record), *_readings(record, found), *_score(record), *_cost(record)]
+    return [*_score(record), *_cost(record), *_gain(record), *_readings(record, found)]
 
 
 def pooled_score(generation: Generation) -> Point | None:
@@ -67,8 +67,11 @@ def _score(record: Record) -> Iterator[Chart]:
         if len(eras) > 1:
             chart.caption += " The line breaks where the tasks or limits changed."
         if record.total and not (newest := record.generations[-1]).readings:
-            chart.axes.plot(newest.number, record.total.score, "o", color=GOOD, mfc=CARD)
-            chart.caption += f" {newest.tag} awaits a reading: the ring is its score beside v0."
+            xs, ys = (read[-1][1].x, newest.number), (read[-1][1].y, record.total.score)
+            chart.axes.plot(xs, ys, "o:", color=GOOD, mfc=CARD, mew=1.6, markevery=[1])
+            chart.caption += (
+                f" {newest.tag} awaits a reading: the ring is from its fresh runs beside v0."
+            )
         _along_generations(chart, record)
     yield chart
 
@@ -99,7 +102,9 @@ def _readings(record: Record, found: Overview) -> Iterator[Chart]:
         readings = [reading for each in record.generations for reading in each.readings]
         few = len(readings) <= 3 * _MOST_MARKED
         rounds, scores = [r.round for r in readings], [r.score for r in readings]
-        chart.axes.plot(rounds, scores, "o", color=MUTED, ms=4 if few else 1.2, label="reading")
+        chart.axes.plot(
+            rounds, scores, "o", color=INK if few else MUTED, ms=4 if few else 1.2, label="reading"
+        )
         levels = [
             (point.y, taken[0].round - 0.4, taken[-1].round + 0.4)
             for each in record.generations
@@ -107,7 +112,9 @@ def _readings(record: Record, found: Overview) -> Iterator[Chart]:
         ]
         if levels:
             ys, starts, ends = zip(*levels, strict=True)
-            chart.axes.hlines(ys, starts, ends, GOOD, lw=2.5, label="generation's mean", zorder=3)
+            chart.axes.hlines(
+                ys, starts, ends, GOOD, lw=2, label="generation's mean", zorder=1 if few else 3
+            )
         chart.count_along_x("round")
         chart.legend()
     chart.caption = "Each reading meets new instances. " + findings.decay(
@@ -118,12 +125,12 @@ def _readings(record: Record, found: Overview) -> Iterator[Chart]:
 
 def spend_chart(record: Record, found: Overview) -> Chart:
     paid = any(round.usd for round in record.rounds)
-    per, unit = (3600, "h") if found.spend.seconds > 7200 else (60, "min")
-    with drawing("Spend over time" if paid else "Working time (no money spent)") as chart:
+    per, unit = _time_unit(found.spend.seconds)
+    with drawing("Spend over time" if paid else f"{unit.title()} of work, at no charge") as chart:
         amounts = [round.usd if paid else round.seconds / per for round in record.rounds]
         start = record.rounds[0].started
         ends = [(r.started - start).total_seconds() + r.seconds for r in record.rounds]
-        step, name = next(each for each in _TIME_STEPS if ends[-1] >= 2 * each[0] or each[0] == 1)
+        step, name = _time_unit(ends[-1])
         xs, ys = [0.0, *(end / step for end in ends)], [0.0, *accumulate(amounts)]
         chart.axes.fill_between(xs, ys, color=TINT, linewidth=0, alpha=0.5)
         chart.axes.plot(xs, ys, color=GOOD)
@@ -132,12 +139,14 @@ def spend_chart(record: Record, found: Overview) -> Chart:
             chart.axes.plot(xs, ys, "o", color=GOOD, markevery=kept, label="keep", clip_on=False)
             chart.legend()
         chart.axes.set(xlabel=f"{name} since the first round", ylim=(0, None))
-        chart.axes.yaxis.set_major_formatter("${x:g}" if paid else "{x:g} " + unit)
+        chart.axes.yaxis.set_major_formatter("${x:g}" if paid else "{x:g}")
     chart.caption = findings.spend(found)
     return chart
 
 
-_TIME_STEPS = ((86400, "days"), (3600, "hours"), (60, "minutes"), (1, "seconds"))
+def _time_unit(seconds: float) -> tuple[int, str]:
+    units = ((86400, "days"), (3600, "hours"), (60, "minutes"))
+    return next((unit for unit in units if seconds >= 2 * unit[0]), (1, "seconds"))
 
 
 def _trace(chart: Chart, points: Sequence[Point], colour: str = GOOD, marker: str = "o") -> None:

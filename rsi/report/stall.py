@@ -14,6 +14,8 @@ STALLED_AFTER = 3
 """Rounds in a row without a keep."""
 
 _RECENT = 10
+_REMEMBERED = 50
+_HINT = 0.5  # standard errors; a gain above this may well be real
 _FEWEST_PROPOSALS = 3  # a round
 _MEASURED = {"on trial", "folded", "near miss", "dropped", "kept", "rolled back", "held"}
 _REPEATS = {"duplicate", "no effect", "no-change"}
@@ -57,7 +59,16 @@ def stall(record: Record) -> Stall | None:
         return None
     recent = barren[:_RECENT]
     found = _obstacle(recent) or _poor_proposals(recent) or _few_proposals(recent)
-    return Stall(len(barren), *(found or _no_signal(recent, record)))
+    if not found and len(barren) >= _patience(record):
+        found = _no_signal(recent, record)
+    return Stall(len(barren), *found) if found else None
+
+
+def _patience(record: Record) -> float:
+    """With nothing amiss, a wait is a stall only once it is twice the usual one between keeps."""
+    keeps = [round.number for round in record.rounds[-_REMEMBERED:] if round.outcome == "kept"]
+    usual = (keeps[-1] - keeps[0]) / (len(keeps) - 1) if keeps[1:] else 0
+    return min(2 * usual, _RECENT)
 
 
 _Diagnosis = tuple[Cause, str, str]
@@ -99,7 +110,7 @@ def _poor_proposals(rounds: Sequence[Round]) -> _Diagnosis | None:
     [(worst, count)] = faults.most_common(1)
     mend = _MEND.get(worst, "Raise `edit_retries` or change `edits` under `[proposer]`")
     evidence = f"{faults.total()} of {made} could not be scored ({count} {worst})"
-    return "proposals invalid", evidence, f"{mend}, or try {_STRONGER}"
+    return "proposals invalid", evidence, f"{mend}, or try a stronger model"
 
 
 def _few_proposals(rounds: Sequence[Round]) -> _Diagnosis | None:
@@ -120,8 +131,9 @@ def _no_signal(rounds: Sequence[Round], record: Record) -> _Diagnosis:
             evidence = f"{len(judged)} candidates claimed gains that hidden runs did not bear out"
             advice = "Make the practice tasks more like the hidden ones, in `[tasks]`"
             return "practice misleads", evidence, advice
-    hints = [r.verdict.gain for r in rounds if r.verdict and r.verdict.t > 0.5]
-    hints += [r.claim.gain for r in rounds if r.claim and not r.verdict and r.claim.gain > 0]
+    hints = [r.verdict.gain for r in rounds if r.verdict and r.verdict.t > _HINT]
+    claims = [round.claim for round in rounds if round.claim and not round.verdict]
+    hints += [claim.gain for claim in claims if claim.gain > _HINT * claim.error]
     if 2 * len(hints) >= len(rounds) and record.resolution:
         evidence = (
             f"gains of about {signed(fmean(hints))} keep turning up, "

@@ -6,6 +6,7 @@ them. Places are percentages of the plot, from its top left.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from statistics import NormalDist
 
 from matplotlib.ticker import MaxNLocator
@@ -13,6 +14,10 @@ from matplotlib.ticker import MaxNLocator
 from rsi.stats.verdict import Look, Verdict
 
 _Place = tuple[float, float]
+_QUESTIONS = {
+    "cost": "It is cheaper. Is it no worse?",
+    "against best": "Is it no worse than the best generation?",
+}
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,10 @@ class Trail:
 
 
 def trails(verdict: Verdict) -> dict[str, Trail]:
-    """By the question asked: a cheaper candidate faces a second test, with bars of its own."""
-    questions = {
-        "Is it smarter?": [look for look in verdict.looks if look.stage != "cost"],
-        "It is cheaper. Is it no worse?": [look for look in verdict.looks if look.stage == "cost"],
-    }
+    """By the question asked: a cheaper candidate faces further tests, with bars of their own."""
+    questions = groupby(verdict.looks, lambda look: _QUESTIONS.get(look.stage, "Is it smarter?"))
     reach = NormalDist().inv_cdf((1 + verdict.level) / 2)
-    return {question: _trail(looks, reach) for question, looks in questions.items() if looks}
+    return {question: _trail(list(looks), reach) for question, looks in questions}
 
 
 def _trail(looks: Sequence[Look], reach: float) -> Trail:
@@ -44,10 +46,12 @@ def _trail(looks: Sequence[Look], reach: float) -> Trail:
     seen = [0, last.gain - reach * last.error, last.gain + reach * last.error]
     seen += [look.gain for look in looks] + [bar for bar in bars if bar is not None]
     margin = 0.15 * (max(seen) - min(seen)) or 1.0
-    low, high, runs = min(seen) - margin, max(seen) + margin, 1.04 * max(last.runs, 1)
+    low, high = min(seen) - margin, max(seen) + margin
+    aside = max(0.06 * (last.runs - looks[0].runs), 1)
+    left, right = looks[0].runs - aside, last.runs + aside
 
     def across(value: float) -> float:
-        return round(100 * value / runs, 1)
+        return round(100 * (value - left) / (right - left), 1)
 
     def down(value: float) -> float:
         return round(100 * (high - value) / (high - low), 1)
@@ -61,8 +65,8 @@ def _trail(looks: Sequence[Look], reach: float) -> Trail:
         band=upper + line(lambda look: look.gain - reach * look.error)[::-1],
         keep_above=line(lambda look: look.keep_above),
         refuse_below=line(lambda look: look.refuse_below),
-        x_ticks={f"{x:,.0f}": across(x) for x in _ticks(0, runs) if x.is_integer()},
-        y_ticks={f"{y:+.3g}" if y else "0": down(y) for y in _ticks(low, high)},
+        x_ticks={f"{x:,.0f}": across(x) for x in _ticks(left, right) if x.is_integer()},
+        y_ticks={f"{y:+g}" if y else "0": down(y) for y in _ticks(low, high)},
     )
 
 

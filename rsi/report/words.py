@@ -1,5 +1,6 @@
 """The sentences and lines that every view of the record shares."""
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -64,17 +65,27 @@ def spent(round: Round) -> str:
 
 def detects(resolution: Resolution) -> str:
     second = resolution.second_mde and f", {signed(resolution.second_mde)} at the second look"
-    return f"detects {signed(resolution.mde)}{second or ''} (run sd {resolution.run_sd:.3g})"
+    return f"detects {signed(resolution.mde)}{second or ''} (run sd {size(resolution.run_sd)})"
 
 
-def usd(amount: float) -> str:
-    return f"${amount:,.2f}" if amount == 0 or amount >= 0.1 else f"${amount:.2g}"
+def size(difference: float) -> str:
+    return signed(difference).lstrip("+-")
+
+
+def usd(dollars: float) -> str:
+    """To the cent, or to two digits where that is finer."""
+    digits = 1 - math.floor(math.log10(dollars)) if dollars > 0 else 0
+    return f"${dollars:,.{min(max(digits, 2), 8)}f}"
+
+
+def amount(cost: float, unit: CostUnit) -> str:
+    if unit == "usd":
+        return usd(cost)
+    return f"{cost:,.1f} s" if cost >= 0.9995 else f"{1000 * cost:.3g} ms"
 
 
 def cost(per_task: float, unit: CostUnit) -> str:
-    if unit == "usd":
-        return usd(per_task)
-    return f"{per_task:.3g} s of CPU" if per_task >= 1 else f"{1000 * per_task:.3g} ms of CPU"
+    return amount(per_task, unit) + " of CPU" * (unit == "cpu_s")
 
 
 def duration(seconds: float) -> str:

@@ -23,6 +23,12 @@ def flat(text):
     return " ".join(text.split())
 
 
+def with_total(record, interval):
+    figures = {"instances": 9, "score": 1, "cost_per_task": 1, "level": 0.95}
+    total = Rescore(at=START, against="v0", gain=sum(interval) / 2, interval=interval, **figures)
+    return record.model_copy(update={"total": total})
+
+
 def test_the_digest_has_every_figure_on_one_screen(past):
     record = past.record
     text = past.rsi("digest").stdout
@@ -48,10 +54,20 @@ def test_the_digest_has_every_figure_on_one_screen(past):
     ],
 )
 def test_the_headline_claims_no_more_than_the_interval_shows(interval, headline):
-    figures = {"instances": 9, "score": 1, "cost_per_task": 1, "level": 0.95}
-    total = Rescore(at=START, against="v0", gain=sum(interval) / 2, interval=interval, **figures)
-    record = record_of(judged(True)).model_copy(update={"total": total})
+    record = with_total(record_of(judged(True)), interval)
     assert headline in digest(record).splitlines()[0]
+
+
+def test_a_cheaper_keep_is_not_headlined_as_no_gain():
+    record = with_total(record_of(judged(True)), (-0.01, 0.01))
+    first, kept = record.generations
+    generations = (
+        first.model_copy(update={"cost_per_task": 2}),
+        kept.model_copy(update={"cost_per_task": 1, "kind": "cheaper"}),
+    )
+    text = digest(record.model_copy(update={"generations": generations}))
+    assert text.startswith("# v1 is cheaper than v0")
+    assert "at 50% of the cost" in flat(text)
 
 
 def test_a_total_that_was_not_measured_is_not_made_up_from_the_keeps():
@@ -69,6 +85,7 @@ def test_a_stall_comes_first_and_a_calm_record_says_so():
         "**Stalled.** 3 rounds without a keep" in digest(record_of(*[quiet()] * 3)).split("##")[0]
     )
     assert "Nothing in the record needs you" in flat(digest(record_of(judged(True))))
+    assert "no room for a proposal" in digest(record_of(quiet(proposals={})))
     assert "`rsi run`" in digest(record_of())
 
 

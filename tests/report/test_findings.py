@@ -81,6 +81,7 @@ def test_harder_tasks_and_constant_scores_are_not_decay():
 STALLS = [
     (quiet(), "no headroom", "model"),
     (quiet(claim={"gain": 0.02, "error": 0.01, "saving": 0}), "too noisy", "runs_per_round"),
+    (quiet(claim={"gain": 1e-5, "error": 0.01, "saving": 0}), "no headroom", "model"),
     (judged(False, gain=0.04), "too noisy", "runs_per_round"),
     (judged(False, gain=-0.01), "practice misleads", "[tasks]"),
     (quiet(proposals={"bad-edit": 5, "dropped": 1}), "proposals invalid", "edit_retries"),
@@ -103,6 +104,12 @@ def test_a_stall_names_its_cause_and_the_setting_that_helps(entry, cause, fix):
 
 def test_a_keep_ends_a_stall_and_two_quiet_rounds_are_none():
     assert stall(record_of(*[quiet()] * 5, KEEP, quiet(), quiet())) is None
+
+
+def test_a_wait_of_the_usual_length_is_no_stall():
+    usual = [*[quiet()] * 3, KEEP] * 3
+    assert stall(record_of(*usual, *[quiet()] * 7)) is None
+    assert stall(record_of(*usual, *[quiet()] * 8)).cause == "no headroom"
 
 
 def test_advice_names_only_settings_that_exist():
