@@ -32,6 +32,7 @@ from rsi.runs.inside.kernel import syscall
 from rsi.runs.runner import Runner
 from rsi.runs.syscalls import architecture
 from rsi.store.lineage import Lineage
+from rsi.store.runs import Purpose
 from rsi.store.workspace import Workspace
 from tests.daemon.running import LEAP_DAY, SMALL, Running, miss_rounds
 from tests.scripted_model import ScriptedModel
@@ -40,7 +41,7 @@ from tests.toy import BETTER, Toy, wait_until
 SET_CHILD_SUBREAPER = 36
 BETWEEN_COMMIT_AND_LEDGER = "UPDATE generations"
 WRITE = re.compile(r"\s*(INSERT|UPDATE|DELETE)(?: OR \w+)?(?: INTO| FROM)? (\w+)")
-PURPOSE = re.compile(r"'(smoke|practice|reading|gate|total)'")
+PURPOSE = re.compile(f"'({'|'.join(Purpose)})'")
 RUNS = "SELECT id, purpose, tree, task, seed, score FROM runs ORDER BY id"
 PROPOSALS = "SELECT number, tree FROM proposals ORDER BY number"
 
@@ -108,8 +109,10 @@ class Bench:
     def __init__(self, folder: Path, model: ScriptedModel) -> None:
         self.folder, self.model = folder, model
         self.template = Toy(folder / "template")
-        self.template.use(model, usd_per_mtok_in=1, usd_per_mtok_out=1)
+        # A call that is cut off stays booked in full. A dear one would rightly change the round.
+        self.template.use(model, usd_per_mtok_in=0.001, usd_per_mtok_out=0.001)
         self.template.configure(**SMALL, schedule=LEAP_DAY | {"retry_s": 0.01})
+        self.template.configure(budget={"runs_per_round": 200})  # with fewer, a keep is not certain
         miss_rounds(self.template)
         Lineage(self.template.root)
         self.slowest_exit_s = 0.0

@@ -141,7 +141,7 @@ class _Daemon:
             self._rota.wait(0)
 
     def _owed_round(self) -> tuple[int, Round | None]:
-        """Its number, and the round itself if it has ended and we were cut off before closing it."""
+        """Its number, and the round itself if it ended just before the last attempt died."""
         owed = self._rota.duty.owed
         try:
             with Ledger(self._workspace) as ledger:

@@ -8,6 +8,7 @@ import os
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from rsi.errors import RsiError
@@ -73,6 +74,16 @@ class Lineage:
         )
         return commit
 
+    def record(self, files: Tree, message: str) -> str:
+        """Commit these files on the branch, beside all that is there."""
+        head = self._run("rev-parse", "--verify", BRANCH)
+        commit = self._run("commit-tree", self._store(files, over=head), "-p", head, stdin=message)
+        self._update_refs({BRANCH: f"{commit} {head}"})
+        if self.on_branch():
+            with suppress(RsiError):  # the user is in the middle of a commit or a merge
+                self._run("reset", "--quiet", BRANCH, "--", *files)
+        return commit
+
     def shelve(self, ref: str, solver: Tree, parent: str, message: str) -> None:
         """Keep a candidate reachable, off the branch."""
         self._update_refs({ref: self._commit(solver, parent, message)})
@@ -106,7 +117,8 @@ class Lineage:
         root = self._run("mktree", "-z", stdin="\0".join(listing) + "\0")
         return self._run("commit-tree", root, "-p", parent, stdin=message)
 
-    def _store(self, tree: Tree) -> str:
+    def _store(self, tree: Tree, over: str | None = None) -> str:
+        """Returns the hash of the files alone, or laid over those of a commit."""
         with tempfile.TemporaryDirectory(prefix="rsi-git-") as scratch:
             blobs = [Path(scratch, file.id) for file in tree.values()]
             for blob, file in zip(blobs, tree.values(), strict=True):
@@ -115,6 +127,8 @@ class Lineage:
             self._run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths)
             listing = "".join(f"{file.mode} {file.id}\t{path}\0" for path, file in tree.items())
             index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            if over:
+                self._run("read-tree", over, env=index)
             self._run("update-index", "-z", "--index-info", stdin=listing, env=index)
             return self._run("write-tree", env=index)
 
