@@ -15,8 +15,8 @@ POWER = 0.90
 OVERSHOOT = 0.583
 """Looks come in steps, so a path can pass a line unseen; Siegmund (1985) draws it in by this."""
 
-KEEP_LINE = (0.97, 1.0)
-REFUSE_LINE = (-0.79, 2.45)
+KEEP_LINE = (1.0, 1.02)
+REFUSE_LINE = (-0.785, 2.45)
 """Multiples of the height and the slope. Whitehead has (1, 1) and (-1, 3), but most candidates
 are no better, so ours refuses sooner. The tests integrate its error rates."""
 
@@ -34,7 +34,9 @@ class Triangle:
         """The test that keeps a gain of `effect` noise sds about nine times in ten."""
         sure = -float(ndtri(false_keep))
         mirror = effect * 2 * sure / (sure + float(ndtri(POWER)))  # missed as rarely as 0 is kept
-        return cls(false_keep, 2 * math.log(0.5 / false_keep) / mirror, mirror / 4)
+        # The lines meet later than Whitehead's, which counts for more the rarer false keeps are.
+        aim = false_keep * min(10 * false_keep, 1) ** 0.06
+        return cls(false_keep, 2 * math.log(0.5 / aim) / mirror, mirror / 4)
 
     @property
     def apex(self) -> float:

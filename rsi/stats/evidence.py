@@ -98,6 +98,8 @@ def regressed(pool: Spread, place: NDArray[np.intp], ours: Floats, theirs: Float
     share = (len(ours) - 1) / (len(ours) - 1 + float((pool.counts - 1).sum()))
     trust = _trust(seen, predicted, seen_df, least=max(explained, share))
     own = trust * seen + (1 - trust) * predicted
+    if slope:  # it was fitted to these very runs, and has an error of its own
+        own *= 1 + 1 / (len(ours) - 1)
     pooled = (1 - slope) ** 2 * float((pool.variances / pool.counts).sum())
 
     even = float((1 / counts).sum())
@@ -152,4 +154,4 @@ def _trust(seen: float, predicted: float, df: float, least: float) -> float:
         return least
     if predicted == 0:
         return 1.0
-    return max(least, 1 - 4 / df / max(math.log(seen / predicted) ** 2, ROUNDING))
+    return max(least, 1 - 3 / df / max(math.log(seen / predicted) ** 2, ROUNDING))

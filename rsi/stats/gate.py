@@ -75,16 +75,16 @@ def _weigh(duel: Duel[S], rule: Rule, best: S | None, terms: Terms) -> Plan[S, V
     else:
         claimed = 0.0 if claims_saving else terms.gain
         smarter = yield from sequential(duel, rule, claimed, terms.paired_sd)
-    saving = None
+    met, saving = duel.met, None  # a screen that was cut short has not met every task
     if (claims_saving or cheaper.looks_cheaper(duel)) and not _plainly_worse(duel, rule, smarter):
         saving = yield from cheaper.measure_saving(duel)
     ratio = saving.ratio if saving else None
+    saves = saving is not None and saving.clear
     if smarter.passed:
-        return _verdict(duel, smarter, "both" if saving and saving.clear else "smarter", ratio)
-    if saving is None:
-        return _verdict(duel, smarter, None, ratio, " is no clear gain")
-    if not saving.clear:
-        return _verdict(duel, smarter, None, ratio, " is no clear gain or saving")
+        return _verdict(duel, smarter, met, "both" if saves else "smarter", ratio)
+    if not saves:
+        doubt = " is no clear gain or saving" if saving else " is no clear gain"
+        return _verdict(duel, smarter, met, None, ratio, doubt)
 
     finding = yield from cheaper.no_worse(duel, rule, "cost")
     margin = cheaper.margin(duel, rule, finding.evidence)
@@ -92,9 +92,8 @@ def _weigh(duel: Duel[S], rule: Rule, best: S | None, terms: Terms) -> Plan[S, V
     if finding.passed and best is not None and not (yield from _holds_up(duel, rule, best)):
         finding = replace(finding, stage="against best")
         doubt = " does not rule out a loss against the best generation"
-    return replace(
-        _verdict(duel, finding, None if doubt else "cheaper", ratio, doubt), margin=margin
-    )
+    verdict = _verdict(duel, finding, duel.met, None if doubt else "cheaper", ratio, doubt)
+    return replace(verdict, margin=margin)
 
 
 def _plainly_worse(duel: Duel[S], rule: Rule, finding: Finding) -> bool:
@@ -112,7 +111,12 @@ def _holds_up(duel: Duel[S], rule: Rule, best: S) -> Plan[S, bool]:
 
 
 def _verdict(
-    duel: Duel[S], finding: Finding, kind: Kind | None, ratio: float | None, doubt: str = ""
+    duel: Duel[S],
+    finding: Finding,
+    met: Sequence[str],
+    kind: Kind | None,
+    ratio: float | None,
+    doubt: str = "",
 ) -> Verdict:
     evidence = finding.evidence
     reason = f"{signed(evidence.gain)} a task (t {evidence.t:.1f})"
@@ -129,5 +133,5 @@ def _verdict(
         reason=reason + (" when the budget ran out" if undecided else doubt),
         stage="budget" if undecided else finding.stage,
         runs=duel.account.spent,
-        by_task=dict(zip(duel.met, evidence.by_task.tolist(), strict=True)),
+        by_task=dict(zip(met, evidence.by_task.tolist(), strict=True)),
     )

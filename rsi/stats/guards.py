@@ -21,6 +21,9 @@ DOUBTFUL_TASK = -1.2
 DOUBTFUL_OLDER = -0.5
 """The t below which more runs are made."""
 
+GLIMPSE = 0.5
+"""One lucky run can hide a collapse, so a task's only run is repeated if it lost this many sds."""
+
 
 class Objection(NamedTuple):
     reason: str
@@ -48,7 +51,10 @@ def collapse(duel: Duel[S]) -> Plan[S, Objection | None]:
         ours = Spread.of(duel.tasks, duel.ours)
         losses, ts = _losses(ours, duel.spread)
         doubtful = (ts < DOUBTFUL_TASK) & (ours.counts < COLLAPSE_RUNS)
-        tasks = [duel.tasks[i] for i in np.flatnonzero(doubtful)]
+        glimpsed = (ours.counts == 1) & (losses > GLIMPSE * np.sqrt(duel.spread.variances))
+        if glimpsed.sum() > duel.account.left // 2 or not duel.spread.run_sd:
+            glimpsed[:] = False
+        tasks = [duel.tasks[i] for i in np.flatnonzero(doubtful | glimpsed)]
         if not tasks or not (yield from duel.pair(tasks)):
             break
     # Bonferroni's correction, since any of the tasks might have been the unlucky one.

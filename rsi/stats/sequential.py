@@ -31,7 +31,7 @@ RELIEF = 1.15
 CLOSE_PAIRING = 0.7
 """From this slope on, the verdict rests on single stored scores rather than on the pool's mean."""
 
-CLEARANCE = 1.5
+CLEARANCE = 2.0
 """A stride moves the evidence by chance, and the nearer bar is this many such moves away."""
 
 Test = Callable[[Evidence], tuple[float, Triangle]]
@@ -123,6 +123,9 @@ def _aim(duel: Duel[S], rule: Rule, claimed: float, paired_sd: float | None) -> 
     """At the usual effect, or at a smaller claim as far as the budget could show it."""
     usual, run_sd = usual_effect(len(duel.tasks)), duel.spread.run_sd
     noise, correlation = paired_noise(run_sd, paired_sd)
+    # Uneven noise lets a good allotment see more; half of that goes to fewer runs, half to sight.
+    if run_sd:
+        usual *= math.sqrt(math.fsum(duel.spread.variances**0.5) / len(duel.tasks) / run_sd)
     finer = math.inf
     if claimed > 0 and noise > 0:
         left, stored = duel.account.left, len(duel.theirs)

@@ -117,3 +117,32 @@ def runs(some):
 def slack(rate, trials):
     """Two standard errors of a simulated rate."""
     return 2 * math.sqrt(rate * (1 - rate) / trials)
+
+
+def one_pool(world, seed, candidates):
+    """Verdicts on unchanged solvers, one after another, and the pool that they all met."""
+    pool = filled(world, seed, 24)[1]
+    return [rsi.judge(world.solver(f"{seed} {i}"), pool) for i in range(candidates)], pool
+
+
+def after_drift(seed, drift, gain=0.0):
+    """Every score moves once the pool is full; then comes one reading, and a candidate."""
+    incumbent, pool = filled(PLAIN, seed)
+    incumbent.gain = drift
+    pool.fill(2)
+    return rsi.judge(PLAIN.solver(seed, drift + gain), pool)
+
+
+def loss_after_cheaper_keeps(seed, candidates=20, step=0.02):
+    """Each candidate is `step` worse than the incumbent, at 70% of its cost."""
+    best, pool = filled(PLAIN, seed, cost=1.0)
+    incumbent = best
+    for turn in range(candidates):
+        name = f"{seed} {turn}"
+        candidate = PLAIN.solver(name, incumbent.gain - step, cost=0.7 * incumbent.cost)
+        verdict = rsi.judge(candidate, pool, best=None if incumbent is best else best)
+        if verdict.kept:
+            incumbent, pool = filled(PLAIN, name, gain=candidate.gain, cost=candidate.cost)
+            if verdict.kind != "cheaper":
+                best = incumbent
+    return -incumbent.gain
