@@ -212,7 +212,8 @@ def _forecast(setup: Setup, runs: list[StoredRun], workers: int, rule: Rule) -> 
     if len({(run.task, run.score) for run in sample}) == len(hidden):
         yield Finding("gate", "ok", "these runs show no noise, so it may detect any gain")
         return
-    second = f" ({signed(found.second_mde)} at the second look)" if found.second_mde else ""
+    finer = found.second_mde if found.second_mde != found.mde else None
+    second = f" ({signed(finer)} at the second look)" if finer else ""
     yield Finding(
         "gate",
         "ok",

@@ -5,7 +5,7 @@ import shlex
 import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib.resources import as_file, files
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from rsi.errors import UsageError
 from rsi.store.revisions import read_folder
 from rsi.tasks.builtin.registry import BUILT_IN
 from rsi.tasks.suite import load_suite
-from rsi.tasks.templates import TEMPLATES
+from rsi.tasks.templates import TEMPLATES, starting_solver
 from rsi.trees.tree import MAX_BYTES, File, Tree
 
 AGENT = "agent"
@@ -44,7 +44,8 @@ class Start:
                 document[table][key] = tomlkit.string(value, multiline=True)
             elif value not in (None, "", []):
                 document[table][key] = value
-        return replace(self, settings=tomlkit.dumps(document))
+        # A new inner table is written flush against the next heading.
+        return replace(self, settings=tomlkit.dumps(document).replace('"\n[tasks]', '"\n\n[tasks]'))
 
 
 def from_template(name: str) -> Start:
@@ -149,11 +150,6 @@ def _guess_launch(tree: Tree) -> dict[str, Any]:
     raise UsageError(
         "cannot tell how to start the solver; add --entry FILE.py:FUNCTION or --command 'PROGRAM'"
     )
-
-
-def starting_solver(name: str) -> Tree:
-    with as_file(files("rsi.solvers") / name) as folder:
-        return Tree.read(folder)
 
 
 def _text(name: str) -> str:

@@ -26,6 +26,8 @@ class Wear:
         return self.uses >= WORN_USES * self.size
 
     def __str__(self) -> str:
+        if not self.verdicts:
+            return f"the {self.size:,} hidden instances of {self.task!r} have judged nothing yet"
         used = (
             f"the {self.size:,} hidden instances of {self.task!r} have judged "
             f"{counted(self.verdicts, 'candidate')}, {self.uses / self.size:.1f} each on average"

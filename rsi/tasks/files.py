@@ -8,11 +8,13 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from rsi.errors import TaskError, UsageError
+from rsi.tasks.adapters.dataset import DataSet
+from rsi.tasks.adapters.examples import read_cases
 from rsi.tasks.builtin.stated import bare, posed
 from rsi.tasks.faults import Malformed, blaming, shown
 from rsi.tasks.formats.format import Format, format_of
 from rsi.tasks.json_values import json_values, read_text
-from rsi.tasks.task import Invalid, Problem, Task, json_copy
+from rsi.tasks.task import Invalid, Problem, Task, Wrong, json_copy
 from rsi.text import one_line
 
 MAX_MB = 64
@@ -30,12 +32,17 @@ class NamedInstance:
 class Appraisal:
     valid: bool
     objective: float | None
-    """In the problem's own unit; None for an invalid answer."""
+    """In the problem's own unit; None for an invalid answer, or an example with no expected one."""
     reason: str = ""
 
 
 def read_instances(task: Task, path: Path) -> list[NamedInstance]:
     with blaming(path):
+        if isinstance(task, DataSet):
+            return [
+                NamedInstance(f"{one_line(path.stem)}:{number}", instance, path, expected)
+                for number, instance, expected in read_cases(path, task.examples)
+            ]
         text = read_text(path, MAX_MB)
         form = format_of(task)
         instances = _built_in(task, form, path, text) if form else _users_own(task, path, text)
@@ -63,10 +70,14 @@ def read_answers(task: Task, path: Path, instances: Sequence[NamedInstance]) -> 
 
 
 def appraise(task: Task, named: NamedInstance, answer: JsonValue) -> Appraisal:
+    if isinstance(task, DataSet) and named.reference is None:
+        return Appraisal(True, None)
     try:
         if form := format_of(task):
             return Appraisal(True, form.objective(bare(task, named.instance), answer))
         return Appraisal(True, task.measure(Problem(named.instance, named.reference), answer))
+    except Wrong as why:
+        return Appraisal(True, task.failure, why.reason)
     except Invalid as why:
         return Appraisal(False, None, why.reason)
     except TaskError as error:

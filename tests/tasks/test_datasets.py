@@ -8,6 +8,7 @@ import pytest
 from rsi.errors import UsageError
 from rsi.settings.tasks import TaskSettings
 from rsi.tasks.adapters.table import MOST_LINES, MOST_MB
+from rsi.tasks.files import appraise, read_instances
 from rsi.tasks.suite import load_suite
 from rsi.tasks.task import PARTS, Problem
 from tests.tasks.support import assert_one_line
@@ -70,6 +71,7 @@ def test_a_file_gives_the_same_task_however_it_is_saved(name, text, load):
         (as_csv() + "61,why,\n", {}, ["line 122", "'answer'"]),
         (as_csv(header=("id", "answer", "Answer")), {}, ["twice"]),
         (as_csv(header=("a", "b", "c")), {}, ["--expected"]),
+        ("body,kind\nWhy?,question\nSo.,answer\n", {}, ["--expected", "'body', 'kind'"]),
         (as_csv(header=("body", "reasoning", "answer")), {}, ["--input", "reasoning"]),
         (as_csv(), {"expected": "lable"}, ["'lable'", "question"]),
         (as_csv(), {"inputs": ["answer"]}, ["take it out"]),
@@ -81,7 +83,7 @@ def test_a_file_gives_the_same_task_however_it_is_saved(name, text, load):
         (as_lines() + "[1]", {"name": "data.jsonl"}, ["record 61", "object"]),
         ("question,answer" + "\n" * (MOST_LINES + 1), {}, ["2,000,000 lines"]),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_wrong_file_gives_one_line_with_the_cause(text, settings, hints, load):
     with pytest.raises(UsageError) as error:
@@ -170,3 +172,14 @@ def test_a_python_grader_gets_the_example_the_answer_and_the_expected_one(tmp_pa
     assert set(suite.sources) == {tmp_path / "mark.py", tmp_path / "data.csv"}
     (tmp_path / "mark.py").write_text(grader.format("answer"))
     assert load(as_csv(), grading="mark.py", extract="<(.*)>").fingerprint != suite.fingerprint
+
+
+def test_new_rows_are_solved_with_or_without_their_answers(tmp_path, load):
+    task = load(as_csv(header=("id", "question", "double"))).tasks["examples"]
+    (new := tmp_path / "new.csv").write_text("Question,Double\nOne?,2\nTwo?,4\nThree?,\n")
+    rows = read_instances(task, new)
+    assert (rows[0].name, rows[0].instance) == ("new:2", {"question": "One?"})
+    assert [appraise(task, row, "2").objective for row in rows] == [1, 0, None]
+    new.write_text("question\nOne, or two?\n")
+    with pytest.raises(UsageError, match="put quotes"):
+        read_instances(task, new)

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial, wraps
 from typing import Any
 
@@ -28,9 +29,14 @@ _RULES = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class DataSet(Task):
+    examples: Examples = field(repr=False)
+
+
 def dataset_task(settings: TaskSettings, examples: Examples, own: Grader | None) -> Task:
     _check_expected(settings.grading, examples)
-    return Task(
+    return DataSet(
         NAME,
         _statement(settings, examples),
         examples.instance,
@@ -39,6 +45,7 @@ def dataset_task(settings: TaskSettings, examples: Examples, own: Grader | None)
         settings.failure_score,
         reference=examples.reference,
         seeds=examples.parts,
+        examples=examples,
     )
 
 

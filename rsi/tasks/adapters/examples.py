@@ -9,7 +9,7 @@ import json
 import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -76,8 +76,9 @@ def read_examples(
     path: Path, inputs: Sequence[str] | None, expected: str | None, hints: Sequence[str] = ()
 ) -> Examples:
     """Columns that are not named are guessed: the inputs first from `hints`."""
-    table = read_rows(path, [column_name(expected)] if expected else _USUAL_EXPECTED)
-    expected = _expected_column(table.columns, expected)
+    signs = [expected] if expected else [*_USUAL_EXPECTED, *_USUAL_INPUTS, *hints]
+    table = read_rows(path, list(map(column_name, signs)))
+    expected = _expected_column(table.columns, expected, inputs or hints)
     inputs = _input_columns(table.columns, inputs, expected, hints)
     groups: dict[bytes, list[Example]] = defaultdict(list)
     for row in table.rows:
@@ -90,10 +91,24 @@ def read_examples(
     return Examples(inputs, expected, table.unit, table.delimiter, chosen, _split(keys), conflicts)
 
 
-def _expected_column(columns: list[str], named: str | None) -> str:
+def read_cases(path: Path, examples: Examples) -> Iterator[tuple[int, JsonValue, JsonValue]]:
+    """Each row of another file with the same inputs: its number, instance and any right answer."""
+    table = read_rows(path, examples.inputs)
+    for name in examples.inputs:
+        _present(table.columns, name)
+    for row in table.rows:
+        example = _example(row, examples.inputs, examples.expected, table.unit, needs_answer=False)
+        instance = dict(zip(examples.inputs, example.cells, strict=True))
+        yield example.number, instance, None if example.expected == "" else example.expected
+
+
+def _expected_column(columns: list[str], named: str | None, inputs: Sequence[str]) -> str:
     if named:
         return _present(columns, named)
-    if len(usual := [name for name in columns if name in _USUAL_EXPECTED]) != 1:
+    taken = {*map(column_name, inputs or _USUAL_INPUTS), *_NEVER_INPUTS}
+    others = [name for name in columns if name not in taken]
+    usual = [name for name in columns if name in _USUAL_EXPECTED]
+    if len(usual := usual or (others if len(columns) > 1 else [])) != 1:
         raise Malformed(
             f"cannot tell which of its columns {shown(columns)} holds the right answer; "
             "give it a header, and name that column with --expected, or [tasks] expected"
@@ -125,10 +140,12 @@ def _present(columns: list[str], name: str) -> str:
     return column_name(name)
 
 
-def _example(row: Row, inputs: Sequence[str], expected: str, unit: str) -> Example:
+def _example(
+    row: Row, inputs: Sequence[str], expected: str, unit: str, *, needs_answer: bool = True
+) -> Example:
     number, cells = row
     example = Example(tuple([cells.get(name, "") for name in inputs]), cells.get(expected), number)
-    if example.expected in (None, ""):
+    if needs_answer and example.expected in (None, ""):
         raise Malformed(f"{unit} {number} has no {expected!r}; fill it in, or remove the row")
     if all(cell in (None, "") for cell in example.cells):
         raise Malformed(f"{unit} {number} has no {inputs[0]!r}; fill it in, or remove the row")

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -61,17 +62,19 @@ def _json_rows(text: str) -> Rows:
 def _csv_rows(text: str, signs: Collection[str]) -> Rows:
     csv.field_size_limit(MOST_MB << 20)
     lines = io.StringIO(text)
-    headers = []
-    for number in range(1, _TITLE_LINES + 1):
-        line = lines.readline()
-        headers += [(number, mark, _header(line, mark)) for mark in _DELIMITERS]
+    top = [lines.readline() for _ in range(_TITLE_LINES)]
 
-    def likeness(header: tuple[int, str, list[str]]) -> tuple[bool, bool, int, int]:
-        number, _, names = header
-        count = sum(map(bool, names))
-        return count > 1, any(name in signs for name in names), -number, count
+    def likeness(place: tuple[int, str]) -> tuple[bool, bool, int, int]:
+        number, delimiter = place
+        above, names = (
+            set(_header(line, delimiter)) - {""} for line in ["", *top][number - 1 :][:2]
+        )
+        # Below a line that is as wide, it is a row, though one of its cells may read like a name.
+        is_row = len(names) == len(above) > 1
+        return not (is_row or names.isdisjoint(signs)), len(names) > 1, -number, len(names)
 
-    number, delimiter, names = max(headers, key=likeness)
+    number, delimiter = max(product(range(1, _TITLE_LINES + 1), _DELIMITERS), key=likeness)
+    names = _header(top[number - 1], delimiter)
     columns = [name for name in names if name]
     if twice := [name for name in columns if columns.count(name) > 1]:
         raise Malformed(f"line {number} names the column {shown(twice[0])} twice; rename one")
