@@ -4,11 +4,14 @@ import random
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
+from rsi.stats.claim import Summary
 from rsi.stats.gate import gate
 from rsi.stats.plan import Outcome, follow
 from rsi.stats.pool import Readings
 from rsi.stats.rule import Rule, resolution
 from rsi.stats.total import CONFIDENCE, side_by_side
+from rsi.store.experiment_record import Version
+from rsi.store.experiments import Experiments
 from rsi.store.ledger import Ledger
 from rsi.store.record import Candidate, Generation, Odds, Option, Reading, Rescore, Round
 from rsi.store.runs import Purpose
@@ -130,7 +133,12 @@ class Chronicle:
         self.ledger.generations.add(self.incumbent, "Simulated\n")
         total = follow(side_by_side([self.first, solver], self.tasks, 8, number), self.measure)[1]
         rescore = Rescore(
-            at=started, against="v0", level=CONFIDENCE, cost_per_task=None, **asdict(total)
+            at=started,
+            against="v0",
+            cost_ratio=self.cost / 0.004,
+            level=CONFIDENCE,
+            cost_per_task=None,
+            **asdict(total),
         )
         self.ledger.generations.add_rescore(self.incumbent.tag, rescore)
         self.pool = Readings(solver, self.tasks)
@@ -161,6 +169,33 @@ class Chronicle:
         )
         ref = f"refs/rsi/candidates/{number}"
         return Candidate(tree=tree, ref=ref, changes=[pick], odds=odds, proposals=[proposal])
+
+
+def give_an_experiment(workspace, say=str):
+    """Rejected and withdrawn as first frozen, then amended and supported."""
+    with Ledger(workspace, writable=True) as ledger:
+        for amendment, (verdict, effect) in enumerate([("REJECTED", 0.01), ("SUPPORTED", 0.21)]):
+            summary = Summary(40, 4, 1, 1, effect, (effect - 0.07, effect + 0.07), 0, 30, 10, 0, {})
+            finding = {"comparison": say("with lessons against without"), "summary": summary}
+            finding |= {"lost": {}, "undelivered": 0, "doubt": None, "secondary": False}
+            stage = {"name": "full", "planned": 40, "done": 40, "calls": 0, "usd": 0}
+            stage |= {"findings": [finding], "sections": [], "observations": []}
+            version = Version(
+                amendment=amendment,
+                series=amendment,
+                at=START,
+                reason=None,
+                changes=[],
+                commit="",
+                hashes={},
+                manifest={"hypothesis": say("Lessons save tokens."), "smallest_effect": 0.1},
+                effect="the share of tokens saved",
+                relative=True,
+                plan={"pilot": {}, "full": {}, "supports": 0.8, "rejects": 0.8},
+                outcome={"at": START, "verdict": verdict, "reason": say("why"), "stages": [stage]},
+                retraction=None if amendment else {"at": START, "reason": say("a broken meter")},
+            )
+            Experiments(ledger.database).save("lessons", version)
 
 
 def give_a_past(workspace, rounds, **options):

@@ -34,7 +34,7 @@ def headline(found: Overview) -> str:
         return f"{tag} is better than v0"
     if total.interval[1] < 0:
         return f"{tag} scores lower than v0"
-    if found.cheaper_keeps and found.cost_ratio and found.cost_ratio < 1:
+    if found.cheaper_keeps and total.cost_ratio and total.cost_ratio < 1:
         return f"{tag} is cheaper than v0, with no clear change in score"
     return f"{tag} scores no clear gain over v0"
 
@@ -47,7 +47,7 @@ def gain(found: Overview) -> str:
         return "The starting solver, v0, is still the incumbent."
     if total is None:
         return f"Its gain over v0 is not measured; `rsi rescore v0 {tag}` does it."
-    cost = f" at {found.cost_ratio:.0%} of the cost" if found.cost_ratio else ""
+    cost = f" at {total.cost_ratio:.0%} of the cost" if total.cost_ratio else ""
     return (
         f"{signed(total.gain)} a task over v0 ({span(total.interval, total.level)}){cost}, "
         f"measured on {counted(total.instances, 'fresh instance')}."

@@ -21,7 +21,6 @@ class Spend(Entry):
 class Overview(Entry):
     incumbent: Generation
     total: Rescore | None
-    cost_ratio: float | None  # the incumbent's cost over that of v0
     outcomes: dict[str, int]
     last_round: Round | None
     recent: tuple[Round, ...]  # the latest verdicts and reverts, newest first
@@ -37,12 +36,11 @@ class Overview(Entry):
 
 
 def overview(record: Record) -> Overview:
-    rounds, first, incumbent = record.rounds, record.generations[0], record.generations[-1]
+    rounds, incumbent = record.rounds, record.generations[-1]
     decisive = [round for round in rounds if round.decided or round.generation]
     return Overview(
         incumbent=incumbent,
         total=record.total,
-        cost_ratio=_cost_ratio(incumbent, first) if incumbent.parent else None,
         outcomes=Counter(round.outcome for round in rounds),
         last_round=rounds[-1] if rounds else None,
         recent=tuple(reversed(decisive[-RECENT_VERDICTS:])),
@@ -63,9 +61,3 @@ def overview(record: Record) -> Overview:
         calibration={by: found for by in FILERS if (found := calibration(record, by))},
         stall=stall(record),
     )
-
-
-def _cost_ratio(ours: Generation, theirs: Generation) -> float | None:
-    if ours.cost_per_task and theirs.cost_per_task and ours.cost_unit == theirs.cost_unit:
-        return ours.cost_per_task / theirs.cost_per_task
-    return None

@@ -20,6 +20,7 @@ from rsi.report.power import power_curve
 from rsi.report.progress_charts import progress_charts, spend_chart
 from rsi.report.secrets import secrets_in, without_secrets
 from rsi.settings.file import Settings, read_settings
+from rsi.store.experiments import Experiments
 from rsi.store.files import write_atomically
 from rsi.store.flags import HALTS, Flags
 from rsi.store.ledger import Ledger
@@ -52,6 +53,7 @@ def render(workspace: Workspace) -> str:
         record = ledger.record()
         steps = timeline(ledger, record, _render_detail)
         power = power_curve(ledger, record, settings) if settings else None
+        experiments = Experiments(ledger.database).all()
     found = overview(record)
     page = _templates().get_template("report.html.j2")
     html = page.render(
@@ -70,10 +72,10 @@ def render(workspace: Workspace) -> str:
         gate=gate_charts(record, found, power),
         spend=spend_chart(record, found) if record.rounds else None,
         fates=sum((Counter(round.proposals) for round in record.rounds), Counter[str]()),
+        experiments=experiments,
         forecasts=forecast_charts(record, found),
     )
-    models = [settings.proposer, *settings.solver.models] if settings else []
-    named = [model.api_key_env for model in models]
+    named = _key_names(settings) if settings else []
     seed = workspace.hidden_seed.read_text(errors="replace")
     return without_secrets(html, [seed, *secrets_in(os.environ, named)])
 
@@ -91,6 +93,11 @@ def _settings(workspace: Workspace) -> Settings | None:
         return read_settings(workspace.settings)
     except UsageError:
         return None
+
+
+def _key_names(settings: Settings) -> list[str | None]:
+    models = (settings.proposer, settings.proposer.strong, *settings.solver.models)
+    return [model.api_key_env for model in models if model]
 
 
 def _render_detail(detail: Detail) -> Markup:

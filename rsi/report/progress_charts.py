@@ -92,6 +92,8 @@ def _cost(record: Record) -> Iterator[Chart]:
         chart.axes.set_ylim(0, 1.15 * scale * max(costs.values()) or 1)
         _along_generations(chart, record)
     chart.caption = f"The mean cost of one run, in {unit}."
+    if record.cost_unit == "cpu_s":
+        chart.caption += " Each was timed in its own day, so the machine's load shows too."
     yield chart
 
 

@@ -40,6 +40,9 @@ _MEND: dict[str, str] = {
     "out-of-bounds": "Widen `editable` under `[solver]`",
     "timeout": "Raise `timeout_s` under `[proposer]`",
     "exit": "Mend `command` under `[proposer]`",
+    "bad-call": "Turn off `native_tools` under `[proposer]`",
+    "runaway": "Raise `steps_per_proposal` under `[proposer]`",
+    "over-budget": "Raise `usd_per_proposal` or `minutes_per_proposal` under `[proposer]`",
     "crashed": "Raise `timeout_s` under `[solver]` if they time out",
 }
 

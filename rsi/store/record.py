@@ -48,6 +48,7 @@ class Rescore(Entry):
     score: float
     cost_per_task: float | None
     cost_unit: CostUnit = "cpu_s"
+    cost_ratio: float | None = None  # over the other's cost, in these same runs
     gain: float
     interval: Interval | None
     level: float  # of the interval

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.chronicle import give_a_past
+from tests.chronicle import give_a_past, give_an_experiment
 from tests.toy import Toy
 
 
@@ -9,6 +9,7 @@ def past(tmp_path_factory):
     """A workspace with 24 rounds behind it. Tests only read it."""
     toy = Toy(tmp_path_factory.mktemp("past"))
     give_a_past(toy.workspace, 24, seed=1)
+    give_an_experiment(toy.workspace)
     return toy
 
 
@@ -22,5 +23,6 @@ def awkward(tmp_path_factory):
 
     toy = Toy(tmp_path_factory.mktemp("awkward"))
     give_a_past(toy.workspace, 8, tasks=2, ready=1, say=say, seed=1)
+    give_an_experiment(toy.workspace, say)
     assert {"kept", "rolled-back"} == set(toy.outcomes)
     return toy

@@ -67,6 +67,9 @@ def test_every_section_is_there_and_a_round_opens(browser, report, past):
             assert title in charts
         verdicts = sum(bool(round["verdict"]) for round in past.record["rounds"])
         assert page.locator("svg.trail").count() == verdicts
+        experiment = page.inner_text("#experiments article")
+        for part in ("SUPPORTED", "+21.0% (+14.0% to +28.0%)", "REJECTED, withdrawn: a broken"):
+            assert part in experiment
         refused = page.locator("li.rolled-back").first
         assert not refused.locator("pre").is_visible()
         refused.locator("summary").click()
@@ -86,7 +89,7 @@ def test_all_text_is_legible_on_a_phone_in_both_themes(browser, report, scheme, 
 def test_outside_text_stays_text(browser, awkward):
     with opened(browser, write_report(awkward.workspace), 360) as page:
         assert page.locator("script, img").count() == 0
-        for place in ("summary", ".gains", ".changes", "blockquote", ".figures", "pre"):
+        for place in ("summary", ".gains", ".changes", "blockquote", ".figures", "pre", "article"):
             text = page.locator(place).first.text_content()
             assert "<script>alert(1)</script>" in text
         assert "{{ 7 * 7 }} $x$ \\x1b[31m\\u202e" in page.text_content("blockquote")

@@ -23,8 +23,8 @@ def flat(text):
     return " ".join(text.split())
 
 
-def with_total(record, interval):
-    figures = {"instances": 9, "score": 1, "cost_per_task": 1, "level": 0.95}
+def with_total(record, interval, **figures):
+    figures |= {"instances": 9, "score": 1, "cost_per_task": 1, "level": 0.95}
     total = Rescore(at=START, against="v0", gain=sum(interval) / 2, interval=interval, **figures)
     return record.model_copy(update={"total": total})
 
@@ -59,12 +59,9 @@ def test_the_headline_claims_no_more_than_the_interval_shows(interval, headline)
 
 
 def test_a_cheaper_keep_is_not_headlined_as_no_gain():
-    record = with_total(record_of(judged(True)), (-0.01, 0.01))
+    record = with_total(record_of(judged(True)), (-0.01, 0.01), cost_ratio=0.5)
     first, kept = record.generations
-    generations = (
-        first.model_copy(update={"cost_per_task": 2}),
-        kept.model_copy(update={"cost_per_task": 1, "kind": "cheaper"}),
-    )
+    generations = first, kept.model_copy(update={"kind": "cheaper"})
     text = digest(record.model_copy(update={"generations": generations}))
     assert text.startswith("# v1 is cheaper than v0")
     assert "at 50% of the cost" in flat(text)
@@ -153,6 +150,13 @@ def test_the_file_of_a_real_run_fits_the_schema(toy, serve):
     assert toy.outcomes == ["kept", "reverted"]
     validator.validate(toy.record)
     assert not validator.is_valid(toy.record | {"rounds": [{"outcome": "kept"}]})
+    [total] = toy.record["generations"][1]["rescores"]
+    [(first, kept)] = toy.rows(
+        "SELECT avg(cpu_s) FILTER (WHERE tree = ?1), avg(cpu_s) FILTER (WHERE tree != ?1)"
+        " FROM runs WHERE purpose = 'total'",
+        toy.record["generations"][0]["tree"],
+    )
+    assert total["cost_ratio"] == pytest.approx(kept / first)
     assert "practice" in toy.record["generations"][1]["method"]
     assert "Reverted as v2" in toy.rsi("digest").stdout
     assert "Aim higher" in Path(toy.rsi("report").stdout.strip()).read_text()
