@@ -20,6 +20,8 @@ def counted(count: int, noun: str) -> str:
 
 def signed(gain: float) -> str:
     """Three decimals for scores near 1, and as many digits for any other scale."""
+    if 999.5 <= abs(gain) < 1e9:
+        return f"{gain:+,.0f}"
     return f"{gain:+.3f}" if gain == 0 or 0.005 <= abs(gain) < 10 else f"{gain:+.3g}"
 
 

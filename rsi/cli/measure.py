@@ -1,6 +1,6 @@
 """Measuring outside a round: compare and rescore."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +10,8 @@ from rsi.cli.common import AsJson, say_all, say_json, working, workspace_of
 
 if TYPE_CHECKING:
     from rsi.stats.floor import Noise
+    from rsi.stats.total import Total
+    from rsi.store.record import Rescore
 
 app = typer.Typer()
 
@@ -34,7 +36,6 @@ def compare(
     Example: rsi compare v3 solver
     """
     from rsi.loop.rescore import USUAL_INSTANCES, compare
-    from rsi.report.terminal import print_side_by_side
 
     with working() as control:
         found = compare(workspace_of(context), control, first, second, per_task)
@@ -42,7 +43,7 @@ def compare(
         case [baseline, other] if as_json:
             say_json(asdict(other) | {"baseline": baseline})
         case list():
-            print_side_by_side([first, second], found)
+            _print_table(context, [first, second], found)
         case _ if as_json:
             say_json(asdict(found) | {"floor": found.floor(USUAL_INSTANCES)})
         case _:
@@ -76,11 +77,20 @@ def rescore(
     Example: rsi rescore v0 v3 v5
     """
     from rsi.loop.rescore import rescore
-    from rsi.report.terminal import print_side_by_side
 
     with working() as control:
         rescores = rescore(workspace_of(context), control, revisions, per_task)
     if as_json:
         say_json(rescores)
     else:
-        print_side_by_side(list(rescores), list(rescores.values()))
+        _print_table(context, list(rescores), list(rescores.values()))
+
+
+def _print_table(
+    context: typer.Context, names: list[str], totals: "Sequence[Total | Rescore]"
+) -> None:
+    from rsi.report.terminal import print_side_by_side
+    from rsi.settings.file import read_settings
+
+    unit = read_settings(workspace_of(context).settings).solver.cost_unit
+    print_side_by_side(names, totals, unit)
