@@ -1,8 +1,10 @@
 """Starts made from what a user already has: a printed metric, a data set, an OpenEvolve project."""
 
 import glob
+import os
 import re
 import shlex
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +33,7 @@ def from_metric(
     for path in (solver, *evaluator):
         if not path.exists():
             raise UsageError(f"{path} does not exist; give the path of a file or a folder")
+    command, python = _environment(project.root, command)
     command = project.relative(command)
     launch = words(command, "--command")
     named = [solver, *evaluator, *project.named_in(f"{command} {build or ''}", project.root)]
@@ -43,7 +46,7 @@ def from_metric(
     if links:
         linking = shlex.join(["ln", "-s", *map(str, links), "."])
         launch = ["sh", "-c", f"{linking} && {command}"]
-    return start.setting("solver", command=launch, timeout_s=TIMEOUT_S)
+    return start.setting("solver", command=launch, python=python, timeout_s=TIMEOUT_S)
 
 
 def from_data(
@@ -83,7 +86,7 @@ def from_openevolve(project: Project, program: Path | None, evaluator: Path | No
     features = _key(config, "database", "feature_dimensions")
     start = _apart(project.tree([program]), project.tree([root]))
     timeout_s = _key(config, "evaluator", "timeout") or TIMEOUT_S
-    return start.setting("solver", timeout_s=timeout_s).setting(
+    return start.setting("solver", python=_active_python(), timeout_s=timeout_s).setting(
         "tasks",
         openevolve=str(evaluator.relative_to(root)),
         program=str(program.relative_to(root)),
@@ -102,6 +105,21 @@ def _apart(solver: Tree, everything: Tree) -> Start:
     return Start(solver, task_files=fixed).setting(
         "solver", editable=sorted(map(glob.escape, tops))
     )
+
+
+def _environment(root: Path, command: str) -> tuple[str, str | None]:
+    """The command, with an environment's programs by their bare names, and that one's Python."""
+    for found in re.finditer(r"""([^\s"'|&;=]+)/bin/(?=\w)""", command):
+        if (root / found[1] / "pyvenv.cfg").is_file():
+            return command.replace(found[0], ""), f"{(root / found[1]).resolve()}/bin/python"
+    return command, _active_python()
+
+
+def _active_python() -> str | None:
+    """That of the user's shell, if it is not rsi's own."""
+    prefix = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX") or sys.prefix
+    python = Path(prefix, "bin/python")
+    return str(python) if python.exists() and not Path(prefix).samefile(sys.prefix) else None
 
 
 def _only(root: Path, named: Path | None, pattern: str, option: str) -> Path:

@@ -27,7 +27,7 @@ from rsi.store.flags import Flags
 from rsi.store.ledger import Ledger
 from rsi.store.runs import Purpose, StoredRun
 from rsi.store.workspace import Workspace
-from rsi.tasks.adapters.harness import FOLDER
+from rsi.tasks.adapters.harness import FOLDER, OURS
 from rsi.tasks.suite import Suite
 from rsi.tasks.task import PARTS, SEED_LIMIT, SETS
 from rsi.text import counted, one_line, signed
@@ -99,7 +99,7 @@ def _tasks(setup: Setup, ledger: Ledger) -> Iterator[Finding]:
 
 def _contents(suite: Suite) -> str:
     if suite.harness:
-        fixed = _listed(list(suite.harness.files))
+        fixed = _listed([path for path in suite.harness.files if not path.startswith(f"{OURS}/")])
         return ", ".join(suite.tasks) + (f", with the fixed files {fixed}" if fixed else "")
     if len(suite.sizes("hidden")) == len(suite.tasks):
         sizes = ", ".join(f"{sum(suite.sizes(part).values()):,} {part}" for part in PARTS)

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import ConvertError
 
 from rsi.errors import UsageError
 from rsi.store.revisions import read_folder
 from rsi.tasks.builtin.registry import BUILT_IN
+from rsi.tasks.faults import shown
 from rsi.tasks.suite import load_suite
 from rsi.tasks.templates import TEMPLATES, starting_solver
 from rsi.trees.tree import MAX_BYTES, File, Tree
@@ -43,7 +45,7 @@ class Start:
             if isinstance(value, str) and "\n" in value:
                 document[table][key] = tomlkit.string(value, multiline=True)
             elif value not in (None, "", []):
-                document[table][key] = value
+                document[table][key] = _as_toml(key, value)
         # A new inner table is written flush against the next heading.
         return replace(self, settings=tomlkit.dumps(document).replace('"\n[tasks]', '"\n\n[tasks]'))
 
@@ -150,6 +152,13 @@ def _guess_launch(tree: Tree) -> dict[str, Any]:
     raise UsageError(
         "cannot tell how to start the solver; add --entry FILE.py:FUNCTION or --command 'PROGRAM'"
     )
+
+
+def _as_toml(key: str, value: Any) -> object:
+    try:
+        return tomlkit.item(value)
+    except ConvertError:
+        raise UsageError(f"rsi.toml cannot hold {shown(value)} as {key}; remove any null") from None
 
 
 def _text(name: str) -> str:

@@ -9,6 +9,8 @@ from rsi.errors import UsageError
 from rsi.trees.tree import BadTree, Tree
 
 FOLDER = "evaluator"
+OURS = "_rsi"
+"""In a run's folder, what rsi adds to the evaluator."""
 
 
 @dataclass(frozen=True)

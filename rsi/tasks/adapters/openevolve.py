@@ -7,14 +7,13 @@ from typing import Any
 
 from rsi.errors import UsageError
 from rsi.settings.tasks import TaskSettings
-from rsi.tasks.adapters.harness import FOLDER, Harness
+from rsi.tasks.adapters.harness import FOLDER, OURS, Harness
 from rsi.tasks.adapters.metric import bounded, seeded
 from rsi.tasks.faults import shown
 from rsi.tasks.task import Invalid, Task
 from rsi.trees.tree import File, Tree
 
 SCORE = "combined_score"
-_CALLER = "rsi_evaluate.py"
 
 
 def openevolve_task(settings: TaskSettings) -> Task:
@@ -33,11 +32,15 @@ def openevolve_harness(settings: TaskSettings, files: Tree) -> Harness:
             f"{FOLDER}/ has no {settings.openevolve}; put it there, or correct [tasks] openevolve"
         )
     call = settings.model_dump(mode="json", include={"openevolve", "program", "arguments"})
+    package = resources.files(__package__)
     ours = {
-        _CALLER: File(resources.files(__package__).joinpath(_CALLER).read_bytes()),
-        "rsi_evaluate.json": File(json.dumps(call).encode()),
+        "rsi_evaluate.py": package.joinpath("rsi_evaluate.py").read_bytes(),
+        "call.json": json.dumps(call).encode(),
+        "stand_in/openevolve/__init__.py": b"",
+        "stand_in/openevolve/evaluation_result.py": package.joinpath("stand_in.py").read_bytes(),
     }
-    return Harness(files.changed(ours), {"entry": f"{_CALLER}:evaluate", "command": None})
+    files = files.changed({f"{OURS}/{name}": File(data) for name, data in ours.items()})
+    return Harness(files, {"entry": f"{OURS}/rsi_evaluate.py:evaluate", "command": None})
 
 
 def _grade(settings: TaskSettings, _: object, answer: Any) -> float:

@@ -5,39 +5,19 @@ from __future__ import annotations
 import importlib.util
 import json
 import math
+import os
 import random
 import sys
-from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 
-@dataclass
-class EvaluationResult:
-    """Stands in for OpenEvolve's, where that package is not installed."""
-
-    metrics: dict[str, Any]
-    artifacts: dict[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def from_dict(cls, metrics: dict[str, Any]) -> EvaluationResult:
-        return cls(metrics)
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.metrics
-
-    def has_artifacts(self) -> bool:
-        return bool(self.artifacts)
-
-    def get_artifact_keys(self) -> list[str]:
-        return list(self.artifacts)
-
-
 def evaluate(instance: dict[str, int]) -> dict[str, Any]:
-    call = json.loads(Path("rsi_evaluate.json").read_bytes())
+    call = json.loads(Path(__file__).with_name("call.json").read_bytes())
     if not importlib.util.find_spec("openevolve"):
-        _stand_in()
+        stand_in = str(Path(__file__).with_name("stand_in"))
+        sys.path.append(stand_in)
+        os.environ["PYTHONPATH"] += os.pathsep + stand_in  # for the processes that it starts
     # Two programs then meet the same luck, wherever the evaluator does not seed itself.
     random.seed(instance["seed"])
     if "numpy.random" in sys.modules:
@@ -47,13 +27,6 @@ def evaluate(instance: dict[str, int]) -> dict[str, Any]:
     result = _load(Path.cwd() / call["openevolve"]).evaluate(program, **call["arguments"])
     metrics = getattr(result, "metrics", result)
     return {"metrics": _plain(metrics), "artifacts": _plain(getattr(result, "artifacts", None))}
-
-
-def _stand_in() -> None:
-    package, module = ModuleType("openevolve"), ModuleType("openevolve.evaluation_result")
-    vars(module).update(EvaluationResult=EvaluationResult)
-    vars(package).update(__path__=[], evaluation_result=module)
-    sys.modules.update({package.__name__: package, module.__name__: module})
 
 
 def _load(path: Path) -> Any:
