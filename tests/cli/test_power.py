@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import structlog
@@ -54,7 +55,8 @@ def test_past_rounds_are_replayed_under_other_settings(toy, serve, ask):
 
     text = ask("--rule", "two-look", "--gain", "0.1")
     assert "Would change r1" in text
-    assert "rolled-back" in text
+    # Under the bar of +0.05. A near miss waits, since its second look is over the budget.
+    assert re.search(r"r1 +kept +\d+ +(rolled-back|waiting)", text), text
     assert toy.count("runs") == runs
 
     toy.configure(solver={"timeout_s": 7})

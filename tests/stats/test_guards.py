@@ -11,7 +11,7 @@ both_rules = pytest.mark.parametrize("rule", ["sequential", "two-look"])
 def test_the_guards_cost_at_most_three_points_of_power(rule):
     options = {"rule": rule, "older": OLDER}
     some = verdicts(PLAIN, 0.10, 200, options=options, by_task=dict.fromkeys(OLDER, -0.10))
-    assert 0 < kept(some)
+    assert kept(some) > 0.85
     assert sum(verdict.stage == "guards" for verdict in some) <= 0.03 * 200
 
 
