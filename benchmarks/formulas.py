@@ -1,10 +1,12 @@
-"""How often the embedded model's formulas are valid, and how often they help.
+"""How often the embedded model's formulas are valid and help, with a diagnosis and without.
 
     python -m benchmarks.formulas [--trials 5] [--passes 1]
 
 A trial starts from a template's v0. A pass asks for one batch for each of its formulas. A draft
 becomes the parent if it scores higher on a few practice instances, and the last parent is scored
 on fresh ones, beside v0 and the template's yardstick. Runs are real and confined.
+
+The diagnosis is of the parent's runs, and goes where the prompt has the operator's steer.
 """
 
 import argparse
@@ -15,6 +17,7 @@ from dataclasses import dataclass, field
 from statistics import mean, median
 from threading import Event
 
+from rsi.loop.evidence.diagnosis import diagnose
 from rsi.models.connect import connect
 from rsi.propose.connect import ModelProposer
 from rsi.propose.formulas import formulas_of
@@ -22,6 +25,7 @@ from rsi.propose.proposer import Brief, ProposalFailed
 from rsi.runs.runner import Runner
 from rsi.settings.proposer import ProposerSettings
 from rsi.settings.solver import SolverSettings
+from rsi.store.runs import StoredRun
 from rsi.tasks.builtin import bin_packing, van_dispatch
 from rsi.tasks.templates import TEMPLATES
 from tests.scripted_model import MemoryAccount
@@ -53,42 +57,53 @@ class Rationed:
 class Bench:
     task: object
     runner: Runner
+    diagnosed: bool
     counts: Counter = field(default_factory=Counter)
     finals: list = field(default_factory=list)
 
-    def score(self, tree, seeds):
-        """The mean score, and whether every run was valid."""
-        problems = [self.task.draw(seed) for seed in seeds]
-        marks = [self.task.mark(p, self.runner.run(tree, p.instance).answer) for p in problems]
-        return mean(mark.score for mark in marks), not any(mark.invalid for mark in marks)
+    @property
+    def name(self):
+        return f"{self.task.name}, {'with' if self.diagnosed else 'without'} the diagnosis"
+
+    def run(self, tree, seed):
+        problem = self.task.draw(seed)
+        mark = self.task.mark(problem, self.runner.run(tree, problem.instance).answer)
+        status, error = "invalid" if mark.invalid else "ok", mark.invalid or ""
+        return StoredRun("practice", tree.id, self.task.name, seed, status, mark.score, 0, 0, error)
+
+    def diagnosis(self, tree, seeds):
+        return diagnose([self.run(tree, seed) for seed in seeds], reference=1)
 
     def trial(self, model, passes):
         parent = TEMPLATES[self.task.name].solver()
         rationed = Rationed(model, passes * len(formulas_of(parent, SOLVER.editable)))
         proposer = ModelProposer(rationed, ProposerSettings())
-        brief = Brief("", {self.task.name: self.task.statement}, SOLVER)
         self.counts["batches"] += rationed.batches
-        best, _ = self.score(parent, PRACTICE)
+        best = self.diagnosis(parent, PRACTICE)
         with suppress(RationSpent):
             while True:
+                steer = best.text if self.diagnosed else ""
+                brief = Brief("", {self.task.name: self.task.statement}, SOLVER, steer)
                 with suppress(ProposalFailed):
                     draft = proposer.propose(parent, brief)
-                    score, valid = self.score(draft.tree, PRACTICE)
-                    helps = valid and score > best
-                    self.counts.update(drafts=1, valid=valid, helpful=helps)
-                    print(f"  {score:.3f} {'+' if helps else ' '} {draft.summary}", flush=True)
+                    found = self.diagnosis(draft.tree, PRACTICE)
+                    helps = not found.causes and found.score > best.score
+                    self.counts.update(drafts=1, valid=not found.causes, helpful=helps)
+                    print(
+                        f"  {found.score:.3f} {'+' if helps else ' '} {draft.summary}", flush=True
+                    )
                     if helps:
-                        parent, best = draft.tree, score
+                        parent, best = draft.tree, found
         self.counts["sampled"] += rationed.asked
-        self.finals.append(self.score(parent, FRESH)[0])
-        print(f"{self.task.name}: {self.finals[-1]:.4f} on fresh instances", flush=True)
+        self.finals.append(self.diagnosis(parent, FRESH).score)
+        print(f"{self.name}: {self.finals[-1]:.4f} on fresh instances", flush=True)
 
     def report(self):
         template, finals = TEMPLATES[self.task.name], self.finals
-        print(f"\n{self.task.name}: {dict(self.counts)}")
+        print(f"\n{self.name}: {dict(self.counts)}")
         print(f"  last parent: {min(finals):.3f} to {max(finals):.3f}, median {median(finals):.3f}")
         for name, tree in (("v0", template.solver()), template.yardstick):
-            score, _ = self.score(tree, FRESH)
+            score = self.diagnosis(tree, FRESH).score
             above, level = sum(f > score for f in finals), finals.count(score)
             print(f"  {name} {score:.3f}: beaten in {above} and tied in {level} of {len(finals)}")
 
@@ -104,7 +119,8 @@ def main():
     options = parser.parse_args()
     with connect(ProposerSettings(), MemoryAccount(), Event()) as model:
         with Runner(SOLVER, [], Event()) as runner:
-            benches = [Bench(module.TASK, runner) for module in (van_dispatch, bin_packing)]
+            tasks = (van_dispatch.TASK, bin_packing.TASK)
+            benches = [Bench(task, runner, told) for told in (False, True) for task in tasks]
             # The templates alternate, so that no trial finds its prompt already cached.
             for bench in benches * options.trials:
                 bench.trial(model, options.passes)

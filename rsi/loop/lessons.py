@@ -44,7 +44,8 @@ def learn(desk: Desk, round: Round) -> Distilled | None:
 def _trace(desk: Desk, round: Round) -> Trace:
     suite, proposals = desk.setup.suite, desk.ledger.proposals
     sent = round.candidate.proposals if round.candidate else ()
-    others = [each for each in proposals.of_round(round.number) if each.number not in sent]
+    made = proposals.of_round(round.number)
+    others = [each for each in made if each.number not in sent and each.fate != "duplicate"]
     others.sort(key=lambda each: each.fingerprint is None)  # those that had a trial say more
     return Trace(
         goal=f"Improve a solver of {', '.join(suite.names('practice'))}",

@@ -213,7 +213,9 @@ class _Round:
             desk.seed("total"),
         )
         self.found.total = as_rescore(
-            follow(plan, self.scorer.measure(Purpose.TOTAL))[1], first.tag
+            follow(plan, self.scorer.measure(Purpose.TOTAL))[1],
+            first.tag,
+            desk.setup.settings.solver.cost_unit,
         )
 
     def _rule(self) -> Rule:

@@ -36,6 +36,7 @@ class Search:
         self._proposer, self._settings = proposer, desk.setup.settings.proposer
         self._briefer = Briefer(desk, catalogue)
         self._fresh = is_stalled(desk.record.rounds, self._settings.stall_rounds)
+        self._near_misses = desk.ledger.proposals.near_misses(_NEAR_MISSES if self._fresh else 0)
 
     def write(self, line: Tree, on_trial: tuple[str, ...]) -> Draft | None:
         """None if there is no one left to ask."""
@@ -65,10 +66,9 @@ class Search:
 
     def _parent(self, line: Tree, turn: int) -> tuple[Tree, str]:
         """In a fresh start, every second proposal builds on a near miss, if one fits the line."""
-        wanted = _NEAR_MISSES if self._fresh and turn % 2 else 0
         parents = [
             (merged, proposal.summary)
-            for proposal in self._desk.ledger.proposals.near_misses(wanted)
+            for proposal in (self._near_misses if turn % 2 else ())
             if (merged := self._catalogue.merge(line, self._catalogue.tree(str(proposal.tree))))
             and merged != line
         ]

@@ -99,15 +99,21 @@ class Workshop:
 
     def _attempt(self, parent: Tree, write: Callable[[], _Attempt]) -> Proposal:
         """Stored as soon as it is paid for, so that a resumed round does not ask again."""
-        number = self.desk.journal.recall_stored(
-            "proposal", partial(self._timed, write), partial(self._store, parent)
-        )
+        allowance, journal = self.desk.allowance, self.desk.journal
+        start, runs_before = time.monotonic(), allowance.runs
+
+        def store(attempt: _Attempt) -> tuple[int | None, float, int]:
+            number = self._store(parent, attempt)
+            return number, time.monotonic() - start, allowance.runs - runs_before
+
+        number, seconds, runs = journal.recall_stored("proposal", partial(self._try, write), store)
+        self._seconds += seconds
+        self._runs += runs
         if number is None:
             raise RanDry
         return self.desk.ledger.proposals.get(number)
 
-    def _timed(self, write: Callable[[], _Attempt]) -> _Attempt:
-        start, runs = time.monotonic(), self.desk.allowance.runs
+    def _try(self, write: Callable[[], _Attempt]) -> _Attempt:
         try:
             return write()
         except ProposalFailed as failure:
@@ -117,9 +123,6 @@ class Workshop:
         except Stopped:
             if self.desk.told_to_stop() or not self.desk.allowance.practice_expired():
                 raise
-        finally:
-            self._seconds += time.monotonic() - start
-            self._runs += self.desk.allowance.runs - runs
         return None
 
     def _store(self, parent: Tree, attempt: _Attempt) -> int | None:

@@ -27,6 +27,9 @@ class Piece:
     def size(self, tree: Tree) -> int:
         return sum(len(line) + 1 for line in self.lines(tree))
 
+    def holds(self, other: "Piece") -> bool:
+        return self.path == other.path and self.start <= other.start <= other.stop <= self.stop
+
     def filled(self, tree: Tree, lines: Sequence[str]) -> Tree:
         text = Text.of(tree[self.path]).splice(self.start, self.stop, lines)
         return tree.changed({self.path: text.file()})

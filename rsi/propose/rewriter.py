@@ -43,17 +43,21 @@ class Rewriter:
         return self._rewrite(parent, pieces[self.turn % len(pieces)], brief, None)
 
     def repair(self, parent: Tree, draft: Draft, error: str, brief: Brief) -> Draft:
-        before = {(p.path, p.lines(parent)) for p in _all_pieces(parent, brief)}
-        for piece in _all_pieces(draft.tree, brief):
+        before = {(p.path, p.lines(parent)) for p in _all_pieces(parent, brief, self._limit)}
+        for piece in _all_pieces(draft.tree, brief, self._limit):
             if (piece.path, piece.lines(draft.tree)) not in before:
                 crash = Crash(draft.summary, clip(error, self.chars // 10))
                 return repaired(parent, draft, self._rewrite(draft.tree, piece, brief, crash))
         raise ProposalFailed("no-change", "the draft changed no piece that could be repaired")
 
-    def _pieces(self, tree: Tree, brief: Brief) -> list[Piece]:
+    @property
+    def _limit(self) -> int:
         """A piece is shown, written again and, on a retry, quoted: so it gets a quarter."""
-        limit = self.chars // 4
-        pieces = [piece for piece in _all_pieces(tree, brief) if piece.size(tree) <= limit]
+        return self.chars // 4
+
+    def _pieces(self, tree: Tree, brief: Brief) -> list[Piece]:
+        limit = self._limit
+        pieces = [piece for piece in _all_pieces(tree, brief, limit) if piece.size(tree) <= limit]
         logic = [piece for piece in pieces if PurePosixPath(piece.path).suffix not in NOT_LOGIC]
         if not pieces:
             raise UsageError(
@@ -90,9 +94,16 @@ class Rewriter:
         return converse(self.model, request, read, self.retries, self.chars // 5)
 
 
-def _all_pieces(tree: Tree, brief: Brief) -> list[Piece]:
-    editable = brief.solver.editable
-    return marked_pieces(tree, editable) or list(unmarked_pieces(tree, editable))
+def _all_pieces(tree: Tree, brief: Brief, limit: int) -> list[Piece]:
+    """A region of more than `limit` characters gives way to the functions within it."""
+    regions = marked_pieces(tree, brief.solver.editable)
+    long = [region for region in regions if region.size(tree) > limit]
+    if regions and not long:
+        return regions
+    others = unmarked_pieces(tree, brief.solver.editable)
+    return [region for region in regions if region not in long] + [
+        piece for piece in others if not regions or any(region.holds(piece) for region in long)
+    ]
 
 
 def _surroundings(lines: Sequence[str], piece: Piece, chars: int) -> str:

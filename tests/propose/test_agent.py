@@ -25,6 +25,13 @@ def test_it_reads_searches_and_edits_and_its_last_words_name_the_change():
     assert "+    return weight(instance) + math.e" in seen[3].last
 
 
+def test_an_edit_may_span_parts_of_lines_and_spares_the_bytes_around_it():
+    before = PLAIN.replace("\n", "\r\n").encode() + b"NAME = b'x'  # caf\xe9"
+    edit = use("edit_file", path="a.txt", old="0:\n        return x", new="1:\n        return -x")
+    draft, _ = propose([edit, "Done."], {"solve.py": PLAIN, "a.txt": before})
+    assert draft.tree["a.txt"].data == before.replace(b"0:", b"1:").replace(b"n x", b"n -x")
+
+
 def test_files_can_be_added_removed_and_restored():
     script = [use("delete_file", path="solve.py"), use("undo"), use("delete_file", path="old.txt")]
     script += [use("write_file", path="lib/new.py", text="X = 1\n"), use("list_files"), "Done."]

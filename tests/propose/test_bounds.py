@@ -63,6 +63,19 @@ def test_markers_are_found_in_any_comment_syntax(comment):
     assert (region.name, region.start, region.stop) == ("core", 1, 2)
 
 
+def test_openevolves_markers_are_regions_too():
+    source = "A = 1\n# EVOLVE-BLOCK-START\nB = 2\n# EVOLVE-BLOCK-END\n"
+    parent = tree_of(source)
+    assert [region.name for region in regions_of(tree_of(source * 2), ["*"])] == [
+        "block-1",
+        "block-2",
+    ]
+    assert out_of_bounds(parent, tree_of(source.replace("B = 2", "B = 3")), ["*"]) is None
+    assert "outside" in out_of_bounds(parent, tree_of(source.replace("A = 1", "A = 3")), ["*"])
+    unclosed = tree_of(source.replace("# EVOLVE-BLOCK-END", ""))
+    assert "START has no EVOLVE-BLOCK-END" in out_of_bounds(parent, unclosed, ["*"])
+
+
 def test_a_marker_in_a_string_or_a_sentence_is_none():
     assert regions_of(tree_of('"# rsi:begin a"\n# Code after rsi:begin may change\n'), ["*"]) == []
 

@@ -59,7 +59,7 @@ def test_a_batch_is_handed_out_on_the_parent_of_the_moment_then_the_next_formula
 
 def test_formulas_that_cannot_help_are_dropped_for_free():
     useless = ["(length", "age", "math.nope(slack)", "open(slack)", "7", "length", "slack; 1"]
-    repeats = ["(slack+1)", "slack + 2", "slack + 3", "(yield slack)"]
+    repeats = ["(slack+1)", "slack + 2", "slack + 3", "(yield slack)", "cost(slack, 1)"]
     last = "sum(x for x in (length, slack))"
     proposer, requests = embedded(["slack + 1  # tight", *useless, *repeats, last])
     tried = [Attempt(f"urgency: return {n} * age", "dropped") for n in (2, 3)]
@@ -154,6 +154,19 @@ def test_a_small_file_with_no_function_is_rewritten_whole():
     proposer, _ = embedded(["echo 2"])
     draft = proposer.propose(tree_of({"README.md": "Hi\n", "run.sh": "echo 1\n"}), brief_of())
     assert text_of(draft.tree, "run.sh") == "echo 2\n"
+
+
+def test_a_prompt_file_is_rewritten_whole():
+    proposer, _ = embedded(["Think first."])
+    tree = tree_of({"solve.py": PLAIN, "prompt.md": "Answer.\n"})
+    draft = proposer.propose(tree, brief_of(editable=("prompt.md",)))
+    assert text_of(draft.tree, "prompt.md") == "Think first.\n"
+
+
+def test_a_region_too_long_for_the_embedded_model_is_taken_a_function_at_a_time():
+    source = f"# EVOLVE-BLOCK-START\n{PLAIN}{'X = 1' + chr(10) * 3000}# EVOLVE-BLOCK-END\n"
+    proposer, _ = embedded(["x):\n    return abs(x)"])
+    assert "return abs(x)" in text_of(proposer.propose(tree_of(source), brief_of()).tree)
 
 
 def test_a_solver_with_nothing_that_fits_names_the_fix():

@@ -2,7 +2,6 @@
 
 import json
 import math
-import random
 from collections import Counter
 from functools import cached_property
 
@@ -17,7 +16,7 @@ from rsi.tasks.builtin.registry import BUILT_IN
 from rsi.text import one_line
 from rsi.trees.tree import Tree
 
-FEWEST = 16  # a failure of one run in four then shows 99 times in 100
+FEWEST = 24  # a failure of one run in four then shows 999 times in 1,000
 MOST = 400
 SHARE = 1 / 8  # of the practice runs left, the most that a top-up may take
 EXAMPLE_CHARS = 1500
@@ -49,9 +48,8 @@ class Survey:
 
     def _missing(self, stored: list[StoredRun]) -> list[Job[Tree]]:
         have = Counter(task for task, _ in {(run.task, run.seed) for run in stored})
-        rng = random.Random(f"survey {self.line.id} {len(stored)}")
         jobs = [
-            Job(self.line, task, rng.getrandbits(31))
+            Job(self.line, task, self._desk.seed(f"survey {self.line.id} {task} {turn}"))
             for turn in range(max(2, math.ceil(FEWEST / len(self.tasks))))
             for task in self.tasks
             if turn >= have[task]

@@ -1,9 +1,10 @@
 """The proposer for capable models: it reads runs, reproduces a failure, edits and measures."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+from rsi.errors import OutOfMoney
 from rsi.models.chat import Model
 from rsi.propose.agent.bench import Bench
 from rsi.propose.agent.files import Copy
@@ -44,21 +45,29 @@ class Agent:
     ) -> Draft:
         # Half of the room is left for the conversation.
         opened = partial(opening, base, brief, "agent", crash, first)
-        return narrowing(self.limits.chars // 2, opened, partial(self._work, base, brief, odds))
+        attempt = partial(self._work, base, brief, odds, self.spent() + self.limits.usd)
+        return narrowing(self.limits.chars // 2, opened, attempt)
 
-    def _work(self, base: Tree, brief: Brief, odds: Forecast | None, opened: Opening) -> Draft:
+    def _work(
+        self, base: Tree, brief: Brief, odds: Forecast | None, usd_at_most: float, opened: Opening
+    ) -> Draft:
         copy = Copy(base, base, brief.solver)
         bench = Bench(copy, brief.lab, odds) if brief.lab else None
         listener = _Listener(copy, bench, partial(read_draft, base, brief, opened), self.retries)
-        done = work(
-            self.model,
-            opened.messages,
-            Toolbox([*copy.tools(), *(bench.tools() if bench else ())]),
-            self.limits,
-            native=self.native,
-            spent=self.spent,
-            objection=listener.objection,
-        )
+        try:
+            done = work(
+                self.model,
+                opened.messages,
+                Toolbox([*copy.tools(), *(bench.tools() if bench else ())]),
+                replace(self.limits, usd=max(usd_at_most - self.spent(), 0)),
+                native=self.native,
+                spent=self.spent,
+                objection=listener.objection,
+            )
+        except OutOfMoney as cap:
+            if not (bench and bench.has_run_its_change):
+                raise
+            done = Work("over-budget", str(cap), (), (), self.native)
         self.native = done.native
         try:
             return _draft(done, listener)
@@ -97,8 +106,8 @@ def _draft(done: Work, listener: _Listener) -> Draft:
     copy, bench = listener.copy, listener.bench
     if listener.failure:
         raise listener.failure
-    if done.ending != "finished" and not (bench and bench.tried == copy.tree != copy.base):
-        raise ProposalFailed(done.ending, done.detail)  # else it had a change, and had run it
+    if done.ending != "finished" and not (bench and bench.has_run_its_change):
+        raise ProposalFailed(done.ending, done.detail)
     require_change(copy.base, copy.tree, copy.solver)
     odds = bench.odds if bench else None
     summaries = [

@@ -30,8 +30,13 @@ class Bench:
     lab: Lab
     odds: Forecast | None = None
     summary: str = ""
-    tried: Tree | None = None  # the last state of the copy that was run
+    _tried: Tree | None = None  # the last state of the copy that was run
     _reminded: bool = False
+
+    @property
+    def has_run_its_change(self) -> bool:
+        """Such a change is worth a trial, even if the work was cut short."""
+        return self._tried == self.copy.tree != self.copy.base
 
     def tools(self) -> list[Callable[..., str]]:
         runs: list[Callable[..., str]] = [self.list_runs, self.open_run, self.run_solver]
@@ -48,7 +53,7 @@ class Bench:
     def run_solver(self, task: str, seed: Seed) -> str:
         """Run your copy on one practice instance, and grade it. What it prints is shown."""
         report = self.lab.run_solver(self.copy.tree, task, seed)
-        self.tried = self.copy.tree
+        self._tried = self.copy.tree
         return report
 
     def run_script(self, code: str, task: str = "", seed: Seed = 0) -> str:
@@ -61,7 +66,7 @@ class Bench:
     def practice(self, instances: Annotated[int, Field(ge=2)] = 12, task: str = "") -> str:
         """Measure your copy against the working line on fresh instances, at two runs each."""
         report = self.lab.practice(self.copy.tree, instances, task)
-        self.tried = self.copy.tree
+        self._tried = self.copy.tree
         return report
 
     def file_odds(

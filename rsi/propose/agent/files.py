@@ -1,5 +1,6 @@
 """Tools that read, search and edit a solver that is held in memory."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -19,6 +20,7 @@ from rsi.trees.tree import File, Tree
 
 MOST_MATCHES = 100
 WIDTH = 200
+STRAY = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 
 
 @dataclass
@@ -65,7 +67,12 @@ class Copy:
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         """Replace `old`, which must occur once in the file, with `new`."""
-        return self._apply(Replace(self._known(path), _lines(old), _lines(new)))
+        path = self._known(path)
+        text = "".join(f"{line}\n" for line in Text.of(self.tree[path]).lines)
+        if old and text.count(old) == 1:
+            return self._apply(Rewrite(path, _lines(text.replace(old, new))))
+        # This forgives slips of white space, and says why it cannot match.
+        return self._apply(Replace(path, _lines(old), _lines(new)))
 
     def write_file(self, path: str, text: str) -> str:
         """Add a file to the solver, or replace all of one. Keep experiments in run_script."""
@@ -106,4 +113,5 @@ class Copy:
 
 
 def _lines(text: str) -> tuple[str, ...]:
-    return Text.of(File(text.encode(errors="replace"))).lines
+    """Bytes of the file that were no UTF-8 stay as they are; a model's stray surrogates do not."""
+    return Text.of(File(STRAY.sub("?", text).encode(errors="surrogateescape"))).lines
