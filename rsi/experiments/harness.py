@@ -7,7 +7,7 @@ pairing, the gate, the statistics and the report are the same for all. A new kin
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,7 @@ from rsi.store.workspace import Workspace
 
 M = TypeVar("M", bound=Manifest)
 P = TypeVar("P", bound=ModelManifest)
+Lots = Generator[Sequence[Observation], None, None]
 
 _PACKAGE = Path(__file__).parents[1]
 _EMBEDDED_URL = "http://127.0.0.1"  # it is priced as any server on loopback is
@@ -46,6 +47,8 @@ class Comparison:
     control: str
     treated: str
     model: str | None = None  # whose units it takes
+    tasks: tuple[str, ...] | None = None  # if not all
+    secondary: bool = False  # it bears on neither the gate nor the experiment's verdict
 
 
 class Harness(ABC, Generic[M]):
@@ -76,7 +79,7 @@ class Harness(ABC, Generic[M]):
         """What a unit is expected to take."""
 
     @abstractmethod
-    def observe(self, units: Sequence[Unit], lab: Lab) -> Iterator[Sequence[Observation]]:
+    def observe(self, units: Sequence[Unit], lab: Lab) -> Lots:
         """All the observations of one unit at a time, in any order. Each lot is stored at once."""
 
     def units(self, seeds: Sequence[int], repeats: int) -> list[Unit]:
@@ -112,7 +115,7 @@ class ModelHarness(Harness[P]):
         BadReply is the model's own failure, to be caught and observed. Let all else pass.
         """
 
-    def observe(self, units: Sequence[Unit], lab: Lab) -> Iterator[Sequence[Observation]]:
+    def observe(self, units: Sequence[Unit], lab: Lab) -> Lots:
         for name, settings in self.manifest.models.items():
             own = [unit for unit in units if unit.model == name]
             # One model at a time, since an embedded one fills the memory.

@@ -1,18 +1,18 @@
 """What a stage may use: the ledger, models, and the money that its manifest authorises."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event
 
 from rsi.errors import OutOfMoney
+from rsi.experiments.manifest import PinnedModel
 from rsi.experiments.subject import Subject
 from rsi.gateway.money import Till
 from rsi.loop.money import Purse
 from rsi.models.call import Receipt
 from rsi.models.chat import Model
 from rsi.models.connect import connect
-from rsi.settings.model import ModelSettings
 from rsi.store.experiment_record import StageName, Unit
 from rsi.store.experiments import Series, key_of
 
@@ -47,14 +47,14 @@ class Grant:
 class Lab:
     account: Grant
     stop: Event
-    on_progress: Callable[[], None]
+    folder: Path  # where a relative path to a model starts
 
     @property
     def series(self) -> Series:
         return self.account.series
 
-    def connect(self, settings: ModelSettings) -> AbstractContextManager[Model]:
-        return connect(settings, Till(self.account), self.stop)
+    def connect(self, settings: PinnedModel) -> AbstractContextManager[Model]:
+        return connect(settings.anchored_at(self.folder), Till(self.account), self.stop)
 
     def subject(self, model: Model, unit: Unit) -> Subject:
         return Subject(model, self.series, key_of(unit))

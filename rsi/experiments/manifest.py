@@ -1,6 +1,8 @@
 """What every manifest states. A harness adds its arms, and any keys of its own."""
 
+import os
 import re
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import (
@@ -50,6 +52,19 @@ class PinnedModel(SolverModel):
         if self.model is None or self.model.endswith("latest"):
             raise ValueError('pin it to one version, with model = "..."')
         return self
+
+    def anchored_at(self, folder: Path) -> Self:
+        path = folder / self.name
+        is_file = self.kind == "local" and os.path.exists(path)  # noqa: PTH110 (it never raises)
+        return self.model_copy(update={"model": str(path)}) if is_file else self
+
+
+class Arm(Table):
+    """The first in a manifest is the control, and every other is compared with it."""
+
+    secondary: bool = Field(
+        False, description="Report it, but leave it out of the gate and the overall verdict."
+    )
 
 
 class Sample(Table):

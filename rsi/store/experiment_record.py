@@ -1,9 +1,9 @@
 """The shape of results/experiments/NAME.json. A positive effect is one that the claim predicts."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from rsi.stats.claim import Summary, Verdict
 from rsi.store.record import Entry
@@ -28,13 +28,14 @@ class Observation(Entry):
     value: float | None = None
     excluded: str | None = None  # why it can form no pair; the report counts equal reasons
     delivered: bool = True  # whether what sets this arm apart was seen to reach its subject
-    facts: dict[str, JsonValue] = {}
+    facts: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Finding(Entry):
     """One comparison of two arms, in one stage."""
 
     comparison: str
+    secondary: bool  # it bears on neither the gate nor the experiment's verdict
     summary: Summary | None  # None if no pair was formed
     lost: dict[str, int]  # units that formed no pair, by reason
     undelivered: int  # those of them in which the treatment never arrived
@@ -106,7 +107,7 @@ class Version(Entry):
     changes: tuple[str, ...]
     commit: str
     hashes: dict[str, str]
-    manifest: dict[str, JsonValue]
+    manifest: dict[str, Any]
     effect: str  # what is measured, in words
     relative: bool  # whether effects are shares of the control's value
     plan: Plan

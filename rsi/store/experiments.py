@@ -14,9 +14,11 @@ from rsi.store.experiment_record import (
     Unit,
     Version,
 )
+from rsi.store.runs import Purpose, StoredRun
 from rsi.store.workspace import Workspace
 
 _CALLS = "experiment_calls JOIN calls ON calls.id = call"
+_RUN_COLUMNS = "purpose, tree, task, seed, status, score, cpu_s, wall_s, error, usd"
 _CALL_COLUMNS = (
     *("series", "stage", "started", "model", "usd", "usage", "seconds", "error"),
     *("request_sha256", "reply_sha256", "request", "reply"),
@@ -62,6 +64,12 @@ class Experiments:
     def save(self, name: str, version: Version) -> None:
         row = {"name": name, "amendment": version.amendment, "record": version.model_dump_json()}
         self._database.insert("experiments", on_conflict="REPLACE", **row)
+
+    def runs(self, tree: str, conditions: str) -> list[StoredRun]:
+        """All that experiments have made of this solver, oldest first."""
+        sql = f"SELECT {_RUN_COLUMNS} FROM runs WHERE (purpose, tree, conditions) = (?, ?, ?)"
+        rows = self._database.rows(f"{sql} ORDER BY id", Purpose.EXPERIMENT, tree, conditions)
+        return [StoredRun(*row) for row in rows]
 
     def series(self, name: str, number: int) -> "Series":
         return Series(self._database, name, number)

@@ -1,0 +1,1 @@
+"""Does a lesson from one task save tool calls in the next?"""
