@@ -14,7 +14,7 @@ import resource
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
-from statistics import mean, median
+from statistics import median
 from threading import Event
 
 from rsi.loop.evidence.diagnosis import diagnose

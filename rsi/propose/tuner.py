@@ -34,9 +34,11 @@ def tune(
     def moves(constant: Constant, summaries: Collection[str]) -> list[str]:
         return [summary for summary in summaries if summary.startswith(openings[constant])]
 
-    for constant in sorted(constants, key=lambda constant: len(moves(constant, tried))):
-        if moves(constant, on_trial):  # two values of one constant cannot share a run
-            continue
+    def attention(constant: Constant) -> tuple[int, int]:
+        """Two values of one constant cannot share a run, so one on trial goes last."""
+        return len(moves(constant, on_trial)), len(moves(constant, tried))
+
+    for constant in sorted(constants, key=attention):
         now, past = constant.spelt(constant.value), moves(constant, tried)
         for number in _numbers(constant, past):
             summary = f"{openings[constant]}{now} to {number}"

@@ -189,7 +189,8 @@ def test_a_change_that_was_run_outlives_the_rounds_money(toy, serve):
     use_agent(toy, serve([dear, tries]), usd_per_mtok_in=1, usd_per_mtok_out=1)
     toy.configure(budget={"usd_per_round": 1})
     round = toy.play()
-    assert (round.outcome, round.lesson, toy.count("calls")) == ("kept", "loop", 2)
+    assert (round.outcome, round.proposals) == ("kept", {"kept": 1})
+    assert "usd_per_round" in round.cap
 
 
 def test_a_resumed_round_pays_for_no_proposal_or_run_twice(toy, serve):

@@ -37,8 +37,8 @@ def test_marked_constants_are_tuned_with_no_model(tmp_path):
     toy.configure(proposer=nowhere | {"tune_share": 1}, budget={"runs_per_round": 500})
     round = toy.play()
     assert (round.outcome, round.candidate.method, toy.count("calls")) == ("kept", ("tuner",), 0)
-    assert round.candidate.changes[0] == "Tune AIM from 0.0 to 0.25"
-    assert round.verdict.gain > 0.7
+    assert round.candidate.changes[0].startswith("Tune AIM from 0.0 to ")
+    assert round.verdict.gain > 0.9  # of 1, which the first step alone does not reach
 
 
 def test_the_tuner_takes_its_share_and_goes_on_when_the_money_is_gone(tmp_path, serve):

@@ -57,10 +57,11 @@ def test_the_search_climbs_to_the_top_of_a_hill_in_two_constants():
     assert len(tried) < 60
 
 
-def test_a_constant_on_trial_or_out_of_reach_is_left_alone():
+def test_a_constant_on_trial_goes_last_and_one_out_of_reach_is_left_alone():
     tree = tree_of({"a.py": "X = 1.0  # rsi:tune\n", "b.py": "Y = 1.0  # rsi:tune\n"})
-    first = tune(tree, ["a.py"], [], ())
-    assert tune(tree, ["a.py"], [first.summary], [first.summary]) is None
+    first = tune(tree, ALL, [], ()).summary
+    assert tune(tree, ALL, ["Tune Y from 2.0 to 1.0"] * 3, [first]).summary.startswith("Tune Y")
+    assert tune(tree, ["a.py"], [first], [first]).summary.startswith("Tune X")
 
 
 def test_a_marked_number_may_change_outside_the_regions_and_its_neighbours_may_not():
