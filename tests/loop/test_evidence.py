@@ -186,11 +186,11 @@ def test_a_change_that_was_run_outlives_the_cap_on_steps(toy, serve):
 def test_a_change_that_was_run_outlives_the_rounds_money(toy, serve):
     dear = Say(None, usage={"prompt_tokens": 1, "completion_tokens": 495_000}, calls=AIM.calls)
     tries = replace(dear, calls=use("run_solver", task="aim", seed=1).calls)
-    use_agent(toy, serve([dear, tries]), usd_per_mtok_in=1, usd_per_mtok_out=1)
+    use_agent(toy, serve([dear, tries]), distil=False, usd_per_mtok_in=1, usd_per_mtok_out=1)
     toy.configure(budget={"usd_per_round": 1})
     round = toy.play()
     assert (round.outcome, round.proposals) == ("kept", {"kept": 1})
-    assert "usd_per_round" in round.cap
+    assert (toy.count("calls"), round.usd) == (2, pytest.approx(0.99, abs=0.001))
 
 
 def test_a_resumed_round_pays_for_no_proposal_or_run_twice(toy, serve):
