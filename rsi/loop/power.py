@@ -123,7 +123,8 @@ def _first_reading(setup: Setup, control: Control, rule: Rule) -> tuple[str, Rea
         ) as scorer,
     ):
         incumbent = ledger.generations.incumbent()
-        pool = Readings(ledger.trees.load(incumbent.tree), setup.suite.names("hidden"))
+        tasks, sizes = setup.suite.names("hidden"), setup.suite.sizes("hidden")
+        pool = Readings(ledger.trees.load(incumbent.tree), tasks, sizes=sizes)
         plan = pool.read(rule.reading_per_task(len(pool.tasks)), secrets.randbits(62))
         follow(plan, scorer.measure(Purpose.CHECK))
         return incumbent.tag, pool
@@ -149,7 +150,8 @@ def _past_gate(
         return None
     line = generations[: [each.tag for each in generations].index(round.incumbent) + 1]
     incumbent, best = line[-1], [each for each in line if each.kind != "cheaper"][-1]
-    pool = Readings(incumbent.tree, tasks, load_pool(setup, ledger, incumbent, number).readings)
+    stood = load_pool(setup, ledger, incumbent, number)
+    pool = Readings(incumbent.tree, tasks, stood.readings, stood.sizes)
     pool.add(as_reading(hidden_runs(ledger, number, Purpose.READING, incumbent.tree, tasks)))
     runs = ledger.runs.of_round(number, Purpose.GATE)
     return PastGate(

@@ -42,7 +42,8 @@ def measure_saving(duel: Duel[S]) -> Plan[S, Saving | None]:
     batch = duel.tasks * per_task(COST_PAIRS // 2, len(duel.tasks))
     found, start = None, len(duel.interleaved)
     for _ in range(2):
-        if not (yield from duel.interleave(batch)):
+        too_few = len(duel.unmet(duel.tasks * 2)) < 2 * len(duel.tasks)
+        if too_few or not (yield from duel.interleave(batch)):
             break
         found = _saving(duel, start)
         if found is None or found.clear or found.ratio > 1 - LEAST_SAVING / 2:

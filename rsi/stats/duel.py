@@ -1,15 +1,17 @@
 """The runs of one gate: a candidate against a pool, within a budget."""
 
 import heapq
+import math
 import random
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Generic
 
 import numpy as np
 
 from rsi.stats.evidence import Evidence, least_noise, paired, regressed
 from rsi.stats.plan import Job, Plan, S
-from rsi.stats.pool import Readings, Run, Spread, draw, instances, mean_costs, places
+from rsi.stats.pool import Readings, Run, Spread, draw, instances, mean_costs, places, within
 from rsi.stats.verdict import Look, Stage
 
 Pair = tuple[Run, Run]
@@ -25,8 +27,8 @@ STIRRED = 0.5
 class Account(Generic[S]):
     """Makes runs, counts them, and remembers the looks taken."""
 
-    def __init__(self, budget: int, seed: int) -> None:
-        self.budget = budget
+    def __init__(self, budget: int, seed: int, observe: Callable[[Look], None] | None) -> None:
+        self.budget, self._observe = budget, observe
         self.spent = 0
         self.starved = False  # something that the verdict needed could not be paid for
         self.rng = random.Random(f"gate {seed}")
@@ -43,6 +45,8 @@ class Account(Generic[S]):
 
     def note(self, stage: Stage, seen: Evidence, high: float | None, low: float) -> None:
         self.looks.append(Look(stage, self.spent, seen.gain, seen.error, high, low))
+        if self._observe:
+            self._observe(self.looks[-1])
 
     def run(self, jobs: list[Job[S]]) -> Plan[S, list[Run]]:
         self.spent += len(jobs)
@@ -55,7 +59,7 @@ class Duel(Generic[S]):
 
     def __init__(self, candidate: S, pool: Readings[S], account: Account[S]) -> None:
         self.candidate, self.rival, self.tasks = candidate, pool.solver, pool.tasks
-        self.account = account
+        self.account, self.sizes, self.capacity = account, pool.sizes, pool.capacity
         self.ours: list[Run] = []
         self.theirs = pool.runs  # those that count, oldest first
         self.added: list[Run] = []  # the rival's runs made here
@@ -84,6 +88,10 @@ class Duel(Generic[S]):
         differences = [ours.outcome.score - theirs.outcome.score for ours, theirs in self.pairs]
         return float(np.std(differences, ddof=1)) if len(differences) > 1 else None
 
+    def unmet(self, tasks: Sequence[str]) -> list[str]:
+        """The entries of `tasks` for which an instance is left that the candidate has not run."""
+        return within(tasks, (run[:2] for run in self.ours), self.sizes)
+
     def forget(self, oldest: int) -> None:
         """Stop counting the rival's `oldest` runs. Only before the first pair."""
         self.theirs, self._spread = self.theirs[oldest:], None
@@ -102,8 +110,10 @@ class Duel(Generic[S]):
     def pair(self, tasks: Sequence[str], *, newest_only: bool = False) -> Plan[S, bool]:
         """Run the candidate on the pool's instances, and both solvers on fresh ones after those.
 
-        Returns False, having run nothing, if the budget does not cover it.
+        Returns False, having run nothing, if the budget does not cover it or no instance is left.
         """
+        if tasks and not (tasks := self.unmet(tasks)):
+            return False
         unpaired = self._unpaired_runs()
         stored, fresh = [], []
         for task in tasks:
@@ -121,7 +131,7 @@ class Duel(Generic[S]):
 
     def interleave(self, tasks: Sequence[str]) -> Plan[S, bool]:
         """Like `pair`, on fresh instances only, so that both solvers meet the same machine."""
-        if not self.account.affords(2 * len(tasks)):
+        if not (tasks := self.unmet(tasks)) or not self.account.affords(2 * len(tasks)):
             return False
         self._unpaired_runs()
         yield from self._run([], tasks)
@@ -152,8 +162,11 @@ class Duel(Generic[S]):
         heap = [(-worth[i] / (n * (n + 1)), i, n) for i, n in enumerate(counts)]
         heapq.heapify(heap)
         chosen = []
-        for _ in range(runs):
+        while len(chosen) < runs:
             _, i, n = heap[0]
+            if n >= self.sizes.get(self.tasks[i], math.inf):
+                heapq.heappop(heap)
+                continue
             heapq.heapreplace(heap, (-worth[i] / ((n + 1) * (n + 2)), i, n + 1))
             chosen.append(self.tasks[i])
         return chosen
@@ -162,7 +175,7 @@ class Duel(Generic[S]):
         jobs = [Job(self.candidate, run.task, run.seed) for run in stored]
         # Going second on an instance can be cheaper, so a coin decides who does.
         turns = [self.account.rng.choice((1, -1)) for _ in fresh]
-        for instance, turn in zip(self._fresh(fresh), turns, strict=True):
+        for instance, turn in zip(self._for_both(fresh, stored), turns, strict=True):
             jobs += [Job(self.candidate, *instance), Job(self.rival, *instance)][::turn]
         runs = yield from self.account.run(jobs)
         rest = runs[len(stored) :]
@@ -183,9 +196,21 @@ class Duel(Generic[S]):
         return self._unpaired
 
     def _fresh(self, tasks: Sequence[str]) -> list[tuple[str, int]]:
-        drawn = draw(tasks, self.account.rng, self._used)
+        drawn = draw(tasks, self.account.rng, self._used, self.sizes)
         self._used.update(drawn)
         return drawn
+
+    def _for_both(self, tasks: Sequence[str], stored: Sequence[Run]) -> list[tuple[str, int]]:
+        """Fresh instances; when a task has none, those of the pool, which drops its old runs."""
+        drawn = self._fresh(tasks)
+        if len(drawn) == len(tasks):
+            return drawn
+        short = Counter(tasks) - Counter(task for task, _ in drawn)
+        met = instances([*self.ours, *stored]).union(drawn)
+        again = draw(short.elements(), self.account.rng, met, self.sizes)
+        for runs in (self.theirs, *self._unpaired_runs().values()):
+            runs[:] = [run for run in runs if run[:2] not in again]
+        return drawn + again
 
     def _grow(self, runs: Sequence[Run]) -> None:
         if runs:

@@ -1,6 +1,6 @@
 """The gate: is this candidate smarter than the incumbent, or as good and cheaper?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from rsi.stats.pool import Readings
 from rsi.stats.rule import LEAST_SAVING, Rule
 from rsi.stats.sequential import Finding, sequential, top_up
 from rsi.stats.two_look import two_look
-from rsi.stats.verdict import Kind, Terms, Verdict
+from rsi.stats.verdict import Kind, Look, Terms, Verdict
 from rsi.text import counted, signed
 
 
@@ -36,6 +36,7 @@ def gate(
     best: S | None = None,
     expected: Expected | None = None,
     budget: int | None = None,
+    observe: Callable[[Look], None] | None = None,
 ) -> Plan[S, Verdict]:
     """Decide on a candidate in at most `budget` runs, which default to `rule.most_runs`.
 
@@ -47,7 +48,7 @@ def gate(
     claim = () if expected is None else (expected.gain, expected.saving, expected.paired_sd)
     terms = Terms(seed, budget, *claim)
     reserve = guards.older_reserve(len(older))
-    account: Account[S] = Account(budget - reserve, seed)
+    account: Account[S] = Account(budget - reserve, seed, observe)
     duel = Duel(candidate, pool, account)
     if rule.name == "sequential":
         yield from drift.settle(duel, pool)
@@ -104,7 +105,7 @@ def _plainly_worse(duel: Duel[S], rule: Rule, finding: Finding) -> bool:
 
 def _holds_up(duel: Duel[S], rule: Rule, best: S) -> Plan[S, bool]:
     """The same test against the best generation, so that small losses cannot add up."""
-    other = Duel(duel.candidate, Readings(best, duel.tasks), duel.account)
+    other = Duel(duel.candidate, Readings(best, duel.tasks, sizes=duel.sizes), duel.account)
     if not (yield from other.interleave(duel.tasks * rule.reading_per_task(len(duel.tasks)))):
         return False
     return (yield from cheaper.no_worse(other, rule, "against best")).passed

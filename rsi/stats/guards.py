@@ -71,7 +71,7 @@ def older_loss(duel: Duel[S], older: Sequence[str]) -> Plan[S, Objection | None]
     """Pair the two solvers on fresh instances of the older set. `older_reserve` must be left."""
     if not older:
         return None
-    side = Duel(duel.candidate, Readings(duel.rival, older), duel.account)
+    side = Duel(duel.candidate, Readings(duel.rival, older, sizes=duel.sizes), duel.account)
     batch = side.tasks * per_task(OLDER_PAIRS // 2, len(older))
     yield from side.interleave(batch)
     if side.evidence(plain=True).t < DOUBTFUL_OLDER:

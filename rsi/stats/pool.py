@@ -3,8 +3,9 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Generic, NamedTuple
 
 import numpy as np
@@ -31,6 +32,11 @@ class Run(NamedTuple):
 
 
 Reading = Sequence[Run]
+
+Sizes = Mapping[str, int]
+"""How many instances each finite task has. Their seeds are the numbers below that."""
+
+ENDLESS: Sizes = MappingProxyType({})
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,13 +87,15 @@ class Spread:
 class Readings(Generic[S]):
     """A solver's pool. `past` is oldest first, and holds only runs made after its keep."""
 
-    def __init__(self, solver: S, tasks: Sequence[str], past: Sequence[Reading] = ()) -> None:
+    def __init__(
+        self, solver: S, tasks: Sequence[str], past: Sequence[Reading] = (), sizes: Sizes = ENDLESS
+    ) -> None:
         if isinstance(tasks, str) or not tasks:
             raise UsageError(f"tasks is {tasks!r}; give a list of one or more task names")
         if repeated := [task for task, count in Counter(tasks).items() if count > 1]:
             raise UsageError(f"task {repeated[0]!r} is listed twice; give each task its own name")
         self.solver = solver
-        self.tasks = tuple(tasks)
+        self.tasks, self.sizes = tuple(tasks), dict(sizes)
         self.readings: list[Reading] = []
         for reading in past[-READINGS_KEPT:]:
             self.add(reading)
@@ -96,8 +104,19 @@ class Readings(Generic[S]):
     def runs(self) -> list[Run]:
         return [run for reading in self.readings for run in reading]
 
+    @property
+    def capacity(self) -> float:
+        """The most pairs that one gate can have."""
+        return sum(self.sizes.get(task, math.inf) for task in self.tasks)
+
     def add(self, reading: Reading) -> None:
-        """A repeat on one instance is no fresh sample, so only an instance's first run counts."""
+        """A repeat on one instance is no fresh sample, so only an instance's first run counts.
+
+        A finite task can show drift only by repeats, so there the newest takes its place.
+        """
+        if renewed := {run[:2] for run in reading if run.task in self.sizes}:
+            kept = (tuple(run for run in old if run[:2] not in renewed) for old in self.readings)
+            self.readings = list(filter(None, kept))
         known = instances(self.runs)
         new = {run[:2]: run for run in reversed(reading) if run[:2] not in known}
         if new:
@@ -106,8 +125,12 @@ class Readings(Generic[S]):
             self.readings = [*self.readings, ordered][-READINGS_KEPT:]
 
     def read(self, per_task: int, seed: int) -> Plan[S, Reading]:
-        """Take a reading on fresh instances, and add it."""
-        drawn = draw(self.tasks * per_task, random.Random(f"reading {seed}"), instances(self.runs))
+        """Take a reading on fresh instances, or else on those run longest ago, and add it."""
+        used, rng = instances(self.runs), random.Random(f"reading {seed}")
+        for task, size in self.sizes.items():
+            own = [run for run in self.runs if run.task == task]
+            used -= instances(own[: max(0, len(own) + per_task - size)])
+        drawn = draw(self.tasks * per_task, rng, used, self.sizes)
         outcomes = yield [Job(self.solver, *instance) for instance in drawn]
         reading = [Run(*instance, out) for instance, out in zip(drawn, outcomes, strict=True)]
         self.add(reading)
@@ -131,15 +154,31 @@ def instances(runs: Iterable[Run]) -> set[tuple[str, int]]:
 
 
 def draw(
-    tasks: Iterable[str], rng: random.Random, used: Container[tuple[str, int]]
+    tasks: Iterable[str], rng: random.Random, used: Set[tuple[str, int]], sizes: Sizes = ENDLESS
 ) -> list[tuple[str, int]]:
-    """A fresh instance for each entry of `tasks`."""
+    """A fresh instance for each entry of `tasks`, while its task has any."""
+
+    def seed(task: str) -> int:
+        return rng.randrange(sizes[task]) if task in sizes else rng.getrandbits(31)
+
     drawn: dict[tuple[str, int], None] = {}
-    for task in tasks:
-        while (instance := (task, rng.getrandbits(31))) in used or instance in drawn:
+    for task in within(tasks, used, sizes):
+        while (instance := (task, seed(task))) in used or instance in drawn:
             pass
         drawn[instance] = None
     return list(drawn)
+
+
+def within(tasks: Iterable[str], used: Iterable[tuple[str, int]], sizes: Sizes) -> list[str]:
+    """The entries of `tasks` for which an unused instance is left."""
+    if not sizes:
+        return list(tasks)
+    taken, possible = Counter(task for task, _ in used), []
+    for task in tasks:
+        taken[task] += 1
+        if taken[task] <= sizes.get(task, math.inf):
+            possible.append(task)
+    return possible
 
 
 def places(tasks: Sequence[str], runs: Sequence[Run]) -> NDArray[np.intp]:

@@ -62,7 +62,7 @@ def power(
     for seed in _seeds(verdicts, trials):
         world = _World(pool, paired_sd, random.Random(seed))
         past = [[world.again(run) for run in reading] for reading in pool.readings]
-        fresh: Readings[float | None] = Readings(None, pool.tasks)
+        fresh: Readings[float | None] = Readings(None, pool.tasks, sizes=pool.sizes)
         fresh.readings = list(past[1 - READINGS_KEPT :])
         follow(fresh.read(rule.reading_per_task(len(pool.tasks)), ~seed), world.measure)
         plan = gate(gain, fresh, rule, seed, older=older, budget=budget)
@@ -89,7 +89,7 @@ class PastGate(Generic[S]):
             shelf = _Shelf(self, random.Random(seed))
             plan = gate(
                 self.candidate,
-                Readings(self.pool.solver, self.pool.tasks, self.pool.readings),
+                Readings(self.pool.solver, self.pool.tasks, self.pool.readings, self.pool.sizes),
                 rule,
                 self.terms.seed,
                 older=self.older,

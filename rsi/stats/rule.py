@@ -146,6 +146,7 @@ def resolution(
     if budget is not None and rule.name == "sequential":
         second = max(min(budget, (budget + stored) // 2), 1)
         first = min(first, second)
+    first, second = (int(min(runs, pool.capacity)) for runs in (first, second))
 
     def error(runs: int, pooled: int) -> float:
         if rule.name == "two-look" and n_tasks >= FEWEST_TASKS_TO_PAIR:

@@ -69,9 +69,9 @@ def sequential(
         return "screen" if runs <= screen else "first look" if runs <= first else "second look"
 
     # Half of the screen, on tasks drawn at random, is enough to refuse a broken candidate.
-    order = duel.account.rng.sample(duel.tasks, n_tasks) * per_task(SCREEN, n_tasks)
+    order = duel.unmet(duel.account.rng.sample(duel.tasks, n_tasks) * per_task(SCREEN, n_tasks))
     size = max(screen // 2, rule.batch)
-    while (runs := len(duel.pairs) + size) < screen:
+    while (runs := len(duel.pairs) + size) < len(order):
         yield from duel.pair(order[runs - size : runs])
         evidence = duel.evidence()
         low = min(evidence.gain_at(_bars(test(evidence)[1], evidence, runs, rule)[0]), 0.0)
@@ -94,12 +94,13 @@ def monitor(
     bad run would draw further runs to its task and so be diluted.
     """
     account, worth, n_tasks = duel.account, duel.worth(), len(duel.tasks)
+    most = min(most, duel.capacity)
     while True:
         evidence, runs = duel.evidence(), len(duel.pairs)
         null, triangle = test(evidence)
         room = int(min(account.left // 2, most - runs))
         bars = _bars(triangle, evidence, runs, rule)
-        if room <= 0 and runs >= total(FIRST_LOOK, n_tasks):
+        if room <= 0 and runs >= min(total(FIRST_LOOK, n_tasks), most):
             last = triangle.last_bar(evidence.information)
             # With runs denied, a near miss stays undecided, as under the two-look rule.
             denied = runs < most and account.budget < total(SEQUENTIAL_RUNS, n_tasks)
@@ -129,7 +130,7 @@ def _aim(duel: Duel[S], rule: Rule, claimed: float, paired_sd: float | None) -> 
     finer = math.inf
     if claimed > 0 and noise > 0:
         left, stored = duel.account.left, len(duel.theirs)
-        runs = min(left, (left + stored) / 2) if rule.second_look else 1
+        runs = min(left, (left + stored) / 2, duel.capacity) if rule.second_look else 1
         reach = 1 / (1 / runs + (1 - correlation) / (1 + correlation) / max(stored, runs))
         finest = usual * math.sqrt(Triangle.aimed_at(usual, rule.false_keep).apex / reach)
         finer = max(HEDGE * claimed / noise, min(finest, usual))

@@ -64,8 +64,8 @@ def paired_by_task(ours: Spread, theirs: Spread) -> Evidence:
 
 def _extend(duel: Duel[S], ours: int, theirs: int = 0) -> Plan[S, bool]:
     """Add runs on every task. Pairing by instance runs the incumbent wherever it has to."""
-    if len(duel.tasks) < FEWEST_TASKS_TO_PAIR:
-        return (yield from duel.pair(duel.tasks * ours))
+    if len(duel.tasks) < FEWEST_TASKS_TO_PAIR or duel.sizes:
+        return not duel.unmet(duel.tasks) or (yield from duel.pair(duel.tasks * ours))
     if not duel.account.affords((ours + theirs) * len(duel.tasks)):
         return False
     yield from duel.sample(duel.tasks * ours)
@@ -74,7 +74,7 @@ def _extend(duel: Duel[S], ours: int, theirs: int = 0) -> Plan[S, bool]:
 
 
 def _evidence(duel: Duel[S]) -> Evidence:
-    if len(duel.tasks) < FEWEST_TASKS_TO_PAIR:
+    if len(duel.tasks) < FEWEST_TASKS_TO_PAIR or duel.sizes:
         return duel.evidence(plain=True)
     return paired_by_task(Spread.of(duel.tasks, duel.ours), duel.spread)
 
