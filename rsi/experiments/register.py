@@ -19,6 +19,7 @@ from rsi.store.experiments import Experiments
 from rsi.store.files import write_atomically
 from rsi.store.ledger import Ledger
 from rsi.store.lineage import Lineage
+from rsi.store.publish import publish
 from rsi.store.snapshot import take_snapshot
 from rsi.store.workspace import Workspace
 from rsi.text import one_line
@@ -98,6 +99,7 @@ def turn_at(workspace: Workspace, control: Control, name: str) -> Iterator[Ledge
         finally:
             if (experiments := Experiments(ledger.database)).versions(name):
                 take_snapshot(workspace, ledger)
+                publish(workspace, ledger)
                 write_results(workspace, experiments.get(name))
 
 

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from rsi.experiments.manifest import STATEMENTS
 from rsi.experiments.words import Words, title
@@ -35,6 +36,11 @@ def listing(experiments: Sequence[Experiment]) -> Iterator[str]:
 
 
 def markdown(experiment: Experiment) -> str:
+    return _page().render(experiment=experiment, statements=STATEMENTS, Words=Words).strip() + "\n"
+
+
+@cache
+def _page() -> Template:
     templates = Environment(
         loader=PackageLoader("rsi.experiments"),
         undefined=StrictUndefined,
@@ -48,8 +54,7 @@ def markdown(experiment: Experiment) -> str:
         titled=title,
         settings=_settings,
     )
-    page = templates.get_template("report.md.j2")
-    return page.render(experiment=experiment, statements=STATEMENTS, Words=Words).strip() + "\n"
+    return templates.get_template("report.md.j2")
 
 
 def _settings(table: dict[str, Any]) -> str:

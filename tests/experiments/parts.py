@@ -86,7 +86,7 @@ class Agent:
         return Say(f"Lesson: look for {lesson}." if self.writes else "I would rather not.")
 
     def _solve(self, seen):
-        [start] = re.findall(r"Start at (\w+) (\w+)", seen.prompt)
+        start = re.findall(r"Start at (\w+) (\w+)", seen.prompt)[-1]  # a lesson may quote another
         found = re.findall(r": its (\w+) is (\w+)", seen.prompt)
         kind, record = [start, *found][-1]
         if len(set(found)) == 5:

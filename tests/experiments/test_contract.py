@@ -125,7 +125,7 @@ def test_a_change_is_refused_until_it_is_a_numbered_amendment_which_runs_nothing
     edit(toy, "claim", smallest_effect=0.5)
     toy.edit("tasks.py", "return 2 +", "return 3 +")
     for command in "run", "freeze":
-        assert "(smallest_effect, the tasks and graders)" in refusal(toy, command, "claim")
+        assert "(smallest_effect, the tasks and graders," in refusal(toy, command, "claim")
     assert "--reason" in refusal(toy, "amend", "claim", "--reason", " ")
     runs = toy.count("runs")
     toy.rsi("experiment", "amend", "claim", "--reason", "It must matter more")
