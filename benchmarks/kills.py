@@ -151,8 +151,8 @@ class Bench:
             )
             if is_at_rest(daemon) and "killed" not in probe.moments:
                 return None
-            if kill.victim == "round":
-                daemon.until(lambda: is_at_rest(daemon))
+            if kill.victim == "round":  # some moments are the daemon's own
+                daemon.until(lambda: not daemon.alive or is_at_rest(daemon))
         orphans = self.orphans()
         stored, proposals = toy.rows(RUNS), toy.rows(PROPOSALS)
         made = probe.moments

@@ -10,7 +10,7 @@ import numpy as np
 import structlog
 
 from rsi.daemon.errand import explained, run_apart
-from rsi.daemon.herald import Herald, tolerating
+from rsi.daemon.herald import Herald
 from rsi.daemon.rota import Rota
 from rsi.daemon.systemd import Supervisor, load_credentials
 from rsi.daemon.watch import Watch
@@ -85,7 +85,7 @@ class _Daemon:
         """Whatever the last process left half done is finished now, however it ended."""
         with writing(self._workspace, self._control) as ledger:
             if opened := ledger.rounds.open():
-                self._rota.wait(0, owed=opened.number)
+                self._rota.wait(0, owed=True, round=opened.number)
 
     def _heed_the_operator(self) -> None:
         before = self._watch.settings
@@ -124,7 +124,7 @@ class _Daemon:
         number, played = self._owed_round()
         with structlog.contextvars.bound_contextvars(round=number):
             self._rota.begin(number)
-            self.show(f"Round {number} is under way")
+            self.show(f"Round {number} is under way" if number else "Starting a round")
             work = partial(self._publish, played) if played else self._play
             patience = patience_s(self._watch.settings)
             try:
@@ -140,14 +140,14 @@ class _Daemon:
         else:
             self._rota.wait(0)
 
-    def _owed_round(self) -> tuple[int, Round | None]:
+    def _owed_round(self) -> tuple[int | None, Round | None]:
         """Its number, and the round itself if it ended just before the last attempt died."""
-        owed = self._rota.duty.owed
+        owed = self._rota.duty.round
         try:
             with Ledger(self._workspace) as ledger:
                 last = next(iter(ledger.rounds.ended(most=1)), None)
         except (RsiError, OSError):
-            return owed or 1, None  # the attempt will say what is wrong with the ledger
+            return owed, None  # the attempt will say what is wrong with the ledger
         if last is None:
             return 1, None
         played = last.kind == "propose" and last.outcome not in ("failed", "abandoned")
@@ -179,7 +179,7 @@ class _Daemon:
                 self._herald.tell("keep", f"Round {round.number}. {words.verdict(round)}")
             schedule = self._watch.settings.schedule
             rest_s = max(schedule.rest_s, self._heed_cap(round))
-            self._rota.wait(rest_s * schedule.continuous, owed=None, failures=0, failure="")
+            self._rota.end(rest_s if schedule.continuous else 0)
 
     def _heed_cap(self, round: Round) -> float:
         """Returns the seconds until there is money again."""
@@ -206,8 +206,12 @@ class _Daemon:
 
     def _pause(self, reason: str) -> None:
         why = f"{SELF_PAUSE}: {reason}. Then `rsi resume`"
-        log.error(why)
-        with tolerating("set flags/PAUSE"):
+        try:
             self._flags.set(Flag.PAUSE, why)
-            self._rota.note(failures=0, failure="")
+        except OSError as error:  # the disk may be why; the back-off goes on instead
+            log.warning(f"Could not set flags/PAUSE: {explained(error)}")
+            self._herald.tell("fault", reason)
+            return
+        log.error(why)
+        self._rota.note(failures=0, failure="")
         self._herald.tell("pause", why)

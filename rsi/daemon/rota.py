@@ -37,9 +37,13 @@ class Rota:
             self._set_alarm(now)
         return self._alarm.rang()
 
-    def begin(self, round: int) -> None:
+    def begin(self, round: int | None) -> None:
         now = datetime.now(UTC)
-        self.note(owed=round, started=now, since=self.duty.since if self.duty.owed else now)
+        since = self.duty.since if self.duty.owed else now
+        self.note(owed=True, round=round, started=now, since=since)
+
+    def end(self, rest_s: float) -> None:
+        self.wait(rest_s, owed=False, round=None, failures=0, failure="")
 
     def wait(self, seconds: float, **changes: object) -> None:
         """No attempt starts for this long, whatever is owed."""

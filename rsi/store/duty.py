@@ -13,7 +13,8 @@ SELF_PAUSE = "the daemon paused itself"
 class Duty(Entry):
     timetable: str = ""
     since: AwareDatetime | None = None  # every time that the timetable names up to here is taken
-    owed: int | None = None  # the round that came due, until it has ended
+    owed: bool = False  # a round came due, and has not been closed
+    round: int | None = None  # its number, once the ledger could be read
     due: AwareDatetime | None = None  # of the next attempt
     started: AwareDatetime | None = None  # of the attempt that is under way
     failures: int = 0  # in a row

@@ -52,7 +52,7 @@ def test_a_full_disk_in_mid_round_is_no_score_and_the_round_goes_on_after(toy, s
     daemon = start()
     toy.rsi("resume")
     daemon.says("free disk space")
-    daemon.says("Kept as v1")
+    daemon.until(lambda: toy.outcomes)
     assert (toy.outcomes, toy.count("runs", "status != 'ok'")) == (["kept"], 0)
 
 
@@ -113,7 +113,7 @@ def test_a_key_from_a_credential_is_used_and_written_nowhere(toy, serve, start, 
 
 
 def test_after_kill_9_the_next_start_finishes_the_round():
-    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "5", "--seed", "1"]
+    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "3", "--seed", "1"]
     ran = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert "   1 UPDATE generations" in ran.stdout

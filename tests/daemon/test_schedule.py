@@ -93,7 +93,7 @@ class Machine:
         for _ in range(hours * 6):
             if self.rota.is_due():
                 self.rota.begin(1)
-                self.rota.wait(0, owed=None)
+                self.rota.end(0)
                 started.append(f"{self.now.astimezone(UTC):%d %H:%M}")
             self.now += timedelta(minutes=10)
         return started
