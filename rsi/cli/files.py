@@ -85,6 +85,8 @@ def _print(marked: "Marked", as_json: bool, with_answer: bool) -> None:
     elif not appraisal.valid:
         say(f"{marked.instance}: invalid: {appraisal.reason}")
     else:
-        say(f"{marked.instance}: {appraisal.objective:.12g}")
+        objective = appraisal.objective
+        said = "no expected answer" if objective is None else f"{objective:.12g}"
+        say(f"{marked.instance}: {said}")
         if with_answer:
             say(json.dumps(marked.answer))

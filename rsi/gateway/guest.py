@@ -59,11 +59,13 @@ class Guest:
             self._left = True
             self._changed.wait_for(lambda: not self._in_flight)
 
-    def ask(self, content: bytes, hung_up: Callable[[], bool]) -> tuple[Order, Body]:
+    def ask(
+        self, content: bytes, read: Callable[[object], Order], hung_up: Callable[[], bool]
+    ) -> tuple[Order, Body]:
         """Raises Refusal, whatever went wrong."""
         with self._waiting():
             try:
-                order = Order.read(_parse(content))
+                order = read(_parse(content))
                 answer = self._fetch(order, hung_up)
                 with self._changed:
                     self._trace.answered(order, answer)

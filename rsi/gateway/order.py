@@ -3,11 +3,13 @@
 Images, web search, priority tiers and routing to other models are refused by being left out.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
 from rsi.models.wire import Body
+
+M = TypeVar("M", bound=BaseModel)
 
 _KEPT_BY_THE_PROVIDER = ("user", "store", "metadata", "safety_identifier", "prompt_cache_key")
 
@@ -107,16 +109,7 @@ class Order(BaseModel):
 
     @classmethod
     def read(cls, body: Any) -> "Order":
-        if isinstance(body, dict):  # one run must leave nothing there for another
-            body = {key: value for key, value in body.items() if key not in _KEPT_BY_THE_PROVIDER}
-        try:
-            order = cls.model_validate(body)
-        except ValidationError as invalid:
-            error = invalid.errors()[0]
-            where = ".".join(map(str, error["loc"])) or "the request"
-            if error["type"] == "extra_forbidden":
-                raise Refusal(f"the gateway does not serve {where}; leave it out") from None
-            raise Refusal(f"{where}: {error['msg'].removeprefix('Value error, ')}") from None
+        order = validated(cls, body)
         if order.messages[0].role == "tool":
             raise Refusal("the first message is a tool's result; send the call before it")
         return order
@@ -125,3 +118,16 @@ class Order(BaseModel):
         own = {"model", "max_tokens", "max_completion_tokens", "stream", "stream_options"}
         body = self.model_dump(exclude=own, exclude_none=True)
         return body | {"messages": [{"content": ""} | turn for turn in body["messages"]]}
+
+
+def validated(shape: type[M], body: Any) -> M:
+    if isinstance(body, dict):  # one run must leave nothing there for another
+        body = {key: value for key, value in body.items() if key not in _KEPT_BY_THE_PROVIDER}
+    try:
+        return shape.model_validate(body)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        where = ".".join(map(str, error["loc"])) or "the request"
+        if error["type"] == "extra_forbidden":
+            raise Refusal(f"the gateway does not serve {where}; leave it out") from None
+        raise Refusal(f"{where}: {error['msg'].removeprefix('Value error, ')}") from None

@@ -2,17 +2,19 @@
 
 import json
 import select
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from typing import Any
 
+from rsi.gateway import completions, responses
 from rsi.gateway.guest import Guest
-from rsi.gateway.order import Order, Refusal
-from rsi.models.wire import Body
+from rsi.gateway.order import Refusal
 from rsi.runs.broker import GATEWAY_HOST
 
 MOST_BYTES = 4 << 20
+_INTERFACES = {"chat/completions": completions, "responses": responses}
 
 
 class Server(ThreadingHTTPServer):
@@ -21,6 +23,11 @@ class Server(ThreadingHTTPServer):
     def __init__(self, guests: Mapping[str, Guest]) -> None:
         self.guests = guests
         super().__init__((GATEWAY_HOST, 0), _Handler)
+
+    def server_bind(self) -> None:
+        """Without HTTPServer's look-up of the host's name, which can hang."""
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -49,17 +56,18 @@ class _Handler(BaseHTTPRequestHandler):
         if not (guest := self.server.guests.get(token)):
             raise Refusal("no run has this address; begin it with $RSI_GATEWAY", 404, "not_found")
         match self.command, path.removeprefix("v1/"):
-            case "POST", "chat/completions":
-                order, reply = guest.ask(content, self._hung_up)
+            case "POST", name if interface := _INTERFACES.get(name):
+                order, chat = guest.ask(content, interface.read, self._hung_up)
+                reply = interface.write(chat)
                 if order.stream:
-                    self._send("".join(_events(order, reply)), kind="text/event-stream")
+                    self._send("".join(interface.stream(order, reply)), kind="text/event-stream")
                 else:
                     self._send(json.dumps(reply))
             case "GET", "models":
                 models = [{"id": name, "object": "model"} for name in guest.models]
                 self._send(json.dumps({"object": "list", "data": models}))
             case _:
-                served = "POST $OPENAI_BASE_URL/chat/completions and GET $OPENAI_BASE_URL/models"
+                served = "/chat/completions, /responses and /models, after $OPENAI_BASE_URL"
                 raise Refusal(f"the gateway serves only {served}", 404, "not_found")
 
     def _read_body(self) -> bytes:
@@ -77,6 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _read(self, size: int, room: int) -> bytes:
         if not 0 <= size <= room:
+            while size > 0 and (unwanted := self.rfile.read(min(size, 2**16))):
+                size -= len(unwanted)  # a client reads no reply until it has sent all
             raise Refusal(f"the request is over {MOST_BYTES >> 20} MB; send less", 413)
         return self.rfile.read(size)
 
@@ -94,22 +104,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("x-should-retry", "false")  # the gateway has done what retries can
         self.end_headers()
         self.wfile.write(content)
-
-
-def _events(order: Order, reply: Body) -> Iterator[str]:
-    """A whole reply as a stream. None of it goes out before its price and its fate are known."""
-
-    def event(choices: list[Body], usage: Body | None = None) -> str:
-        chunk = reply | {"object": "chat.completion.chunk", "choices": choices, "usage": usage}
-        return f"data: {json.dumps(chunk)}\n\n"
-
-    for choice in reply["choices"]:
-        delta = dict(choice["message"])
-        if calls := delta.get("tool_calls"):
-            delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
-        index, logprobs = choice["index"], choice.get("logprobs")
-        yield event([{"index": index, "delta": delta, "logprobs": logprobs, "finish_reason": None}])
-        yield event([{"index": index, "delta": {}, "finish_reason": choice["finish_reason"]}])
-    if (order.stream_options or {}).get("include_usage"):
-        yield event([], reply["usage"])
-    yield "data: [DONE]\n\n"

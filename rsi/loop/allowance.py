@@ -18,6 +18,7 @@ from rsi.store.runs import Purpose, StoredRun
 SLOWER = 1.5  # time is set aside as if the runs to come took this much longer than those so far
 DEARER = 1.5  # and money likewise
 RECENT_RUNS = 24
+ROUND_CAPS = ("usd_per_round", "usd_per_day", "usd_total")  # the least of them bounds a round
 
 
 class LimitReached(Exception):
@@ -38,6 +39,8 @@ class Allowance:
         self.runs = 0
         self._scoring_s = 0.0
         self._set_aside = 0
+        self._round_cap = min(ROUND_CAPS, key=lambda setting: getattr(budget, setting))
+        self._round_usd: float = getattr(budget, self._round_cap)
         self._usd = 0.0
         self._recent_usd = {hidden: deque[float]((), RECENT_RUNS) for hidden in (True, False)}
         self._caps: Callable[[], list[Cap]] = lambda: [
@@ -76,7 +79,7 @@ class Allowance:
     def runs_left(self) -> int:
         """As many as the round's own limits still allow.
 
-        The day's cap and the total are left out: they may put a gate off, but never shrink it.
+        What other rounds have spent is left out: it may put a gate off, but never shrinks it.
         """
         return max(0, int(min(self._room().values())))
 
@@ -95,6 +98,8 @@ class Allowance:
 
     def practice_left(self) -> float:
         """In runs, of which each proposal takes its price."""
+        if not self._recent_usd[False]:  # practice has not begun, and could lead nowhere
+            self._require_gate_money()
         runs = self._budget.runs_per_round - self.runs - self._set_aside
         in_time = self._practice_s_left() / self._limit_s / self._run_share
         return max(0.0, min(runs, in_time, self._affordable() - DEARER * self._set_aside))
@@ -104,35 +109,40 @@ class Allowance:
 
     def gate_runs(self) -> int:
         """All that is left, or OutOfMoney if what was set aside cannot be paid for."""
-        affordable, cap = self._affordable(), min(self._caps(), key=lambda cap: cap.left)
-        if affordable < self._set_aside:
-            raise OutOfMoney(
-                f"{cap.setting} = {cap.limit:g} leaves ${cap.left:.2f}, and the gate may cost "
-                f"${self._set_aside * self._run_usd:.2f}; raise it under [budget] to go on"
-            )
-        room = self._room() | {"usd_per_round": max(self._set_aside, affordable / DEARER)}
+        self._require_gate_money()
+        room = self._room() | {self._round_cap: max(self._set_aside, self._affordable() / DEARER)}
         return max(0, int(min(room.values())))
 
     def price(self, seconds: float, usd: float) -> float:
         return max(seconds / self._limit_s, self._share_of(usd)) / self._run_share
 
+    def _require_gate_money(self) -> None:
+        if self._affordable() < self._set_aside:
+            cap = min(self._caps(), key=lambda cap: cap.left)
+            raise OutOfMoney(
+                f"{cap.setting} = {cap.limit:g} leaves ${cap.left:.3g}, and a gate may cost "
+                f"${self._set_aside * self._run_usd:.3g}; raise it under [budget] to go on"
+            )
+
     def _room(self) -> dict[str, float]:
+        [spent] = (cap.spent for cap in self._caps() if cap.setting == "usd_per_round")
         return {
             "runs_per_round": self._budget.runs_per_round - self.runs,
             "minutes_per_round": (self._limit_s - self.seconds) / (SLOWER * self._run_s),
-            "usd_per_round": self._affordable("usd_per_round") / DEARER,
+            self._round_cap: self._runs_for(self._round_usd - spent) / DEARER,
         }
 
-    def _affordable(self, only: str | None = None) -> float:
-        if not self._run_usd:
-            return math.inf
-        return min(cap.left for cap in self._caps() if only in (None, cap.setting)) / self._run_usd
+    def _affordable(self) -> float:
+        return self._runs_for(min(cap.left for cap in self._caps())) if self._run_usd else math.inf
+
+    def _runs_for(self, usd: float) -> float:
+        return usd / self._run_usd if self._run_usd else math.inf
 
     def _practice_s_left(self) -> float:
         return self._limit_s - self.seconds - self._set_aside * SLOWER * self._run_s
 
     def _share_of(self, usd: float) -> float:
-        return usd / self._budget.usd_per_round if self._budget.usd_per_round else 0.0
+        return usd / self._round_usd if self._round_usd else 0.0
 
     @property
     def _run_s(self) -> float:

@@ -20,7 +20,7 @@ def load_pool(setup: Setup, ledger: Ledger, incumbent: Generation, before: int) 
             incumbent.tag, setup.conditions, before, READINGS_KEPT
         )
     ]
-    return Readings(ledger.trees.load(incumbent.tree), tasks, past)
+    return Readings(ledger.trees.load(incumbent.tree), tasks, past, setup.suite.sizes("hidden"))
 
 
 def pool_runs(desk: Desk, purpose: Purpose) -> None:

@@ -16,7 +16,7 @@ from rsi.stats.total import CONFIDENCE, Total, side_by_side
 from rsi.store.flags import Flag, Flags
 from rsi.store.ledger import Ledger
 from rsi.store.publish import publish
-from rsi.store.record import Rescore
+from rsi.store.record import CostUnit, Rescore
 from rsi.store.revisions import find_generation, find_solver
 from rsi.store.runs import Purpose
 from rsi.store.workspace import Workspace
@@ -37,7 +37,8 @@ def rescore(
         setup = Setup.load(workspace)
         totals = score(setup, ledger, control, list(trees.values()), Purpose.RESCORE, per_task)
         rescores = {
-            tag: as_rescore(total, found[0].tag) for tag, total in zip(trees, totals, strict=True)
+            tag: as_rescore(total, found[0].tag, setup.settings.solver.cost_unit)
+            for tag, total in zip(trees, totals, strict=True)
         }
         with ledger.database.transaction():
             for tag, each in rescores.items():
@@ -93,13 +94,14 @@ def score(
         return follow(plan, scorer.measure(purpose))
 
 
-def as_rescore(total: Total, against: str) -> Rescore:
+def as_rescore(total: Total, against: str, cost_unit: CostUnit) -> Rescore:
     return Rescore(
         at=datetime.now(UTC),
         against=against,
         instances=total.instances,
         score=total.score,
         cost_per_task=total.cost,
+        cost_unit=cost_unit,
         gain=total.gain,
         interval=total.interval,
         level=CONFIDENCE,

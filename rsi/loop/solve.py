@@ -9,8 +9,11 @@ from pydantic import JsonValue
 
 from rsi.errors import UsageError
 from rsi.loop.control import Control, event_when
+from rsi.loop.launch import open_runner
+from rsi.loop.money import Purse
 from rsi.loop.setup import Setup
-from rsi.runs.runner import Runner
+from rsi.loop.turn import writing
+from rsi.store.ledger import Ledger
 from rsi.tasks.files import Appraisal, appraise, read_answers, read_instances
 from rsi.tasks.suite import Suite
 from rsi.tasks.task import Task
@@ -34,13 +37,16 @@ def pick_task(suite: Suite, name: str | None) -> Task:
 
 
 def solve(setup: Setup, control: Control, tree: Tree, task: Task, path: Path) -> Iterator[Marked]:
-    instances = read_instances(task, path)
+    instances, staged = read_instances(task, path), setup.suite.staged(tree)
+    # Only a solver that spends money needs to write, and so to wait for a round.
+    paid = setup.settings.solver.model is not None
     with (
+        writing(setup.workspace, control) if paid else Ledger(setup.workspace) as ledger,
         event_when(lambda: control.interrupted) as stop,
-        Runner(setup.settings.solver, setup.private, stop) as runner,
+        open_runner(setup, Purse(ledger, setup.settings, payer="solver"), stop) as runner,
         ThreadPoolExecutor(runner.workers) as threads,
     ):
-        executions = threads.map(lambda named: runner.run(tree, named.instance), instances)
+        executions = threads.map(lambda named: runner.run(staged, named.instance), instances)
         for named, execution in zip(instances, executions, strict=True):
             if execution.status == "ok":
                 yield Marked(named.name, appraise(task, named, execution.answer), execution.answer)

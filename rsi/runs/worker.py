@@ -107,6 +107,7 @@ class Worker:
             filter=compile_filter(rules, machine).hex(),
             calls=machine.numbers,
             preload=preload,
+            online=confinement.gateway is not None,
         )
         start = f"from {INSIDE_PACKAGE}.server import main; main()"
         lib = self._folder / "lib"

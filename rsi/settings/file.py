@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from pydantic import Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -10,12 +10,15 @@ from pydantic_core import ErrorDetails
 from rsi.errors import UsageError
 from rsi.settings.budget import BudgetSettings
 from rsi.settings.gate import GateSettings
+from rsi.settings.model import ModelSettings
 from rsi.settings.notify import NotifySettings
 from rsi.settings.proposer import ProposerSettings
 from rsi.settings.schedule import ScheduleSettings
 from rsi.settings.solver import SolverSettings
 from rsi.settings.table import Table
 from rsi.settings.tasks import TaskSettings
+
+M = TypeVar("M", bound=ModelSettings)
 
 _IN_TOML_TERMS = {
     "tuple_type": 'give a list, such as ["one", "two"]',
@@ -38,21 +41,37 @@ class Settings(Table):
         def anchor(path: Path) -> Path:
             return folder / path.expanduser()
 
-        solver, proposer = self.solver, self.proposer
+        def anchor_weights(settings: M) -> M:
+            local = settings.kind == "local" and settings.model
+            if not (local and anchor(Path(local)).exists()):
+                return settings
+            return settings.model_copy(update={"model": str(anchor(Path(local)))})
+
+        solver, proposer = self.solver, anchor_weights(self.proposer)
         paths = {
             "python": solver.python and anchor(solver.python),
             "read": tuple(map(anchor, solver.read)),
+            "devices": tuple(map(anchor, solver.devices)),
+            "model": solver.model and anchor_weights(solver.model),
+            "other_models": tuple(map(anchor_weights, solver.other_models)),
         }
-        if proposer.kind == "local" and proposer.model and anchor(Path(proposer.model)).exists():
-            proposer = proposer.model_copy(update={"model": str(anchor(Path(proposer.model)))})
         return self.model_copy(
             update={"solver": solver.model_copy(update=paths), "proposer": proposer}
         )
 
 
 def read_settings(path: Path) -> Settings:
+    tables = read_tables(path)
+    _refuse_misplaced_keys(path, tables)
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Settings.model_validate(tables).anchored_at(path.parent)
+    except ValidationError as error:
+        raise UsageError(f"{path.name}: {_explain(error.errors()[0])}") from error
+
+
+def read_tables(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}; `git restore` it") from error
     except UnicodeDecodeError as error:
@@ -62,11 +81,12 @@ def read_settings(path: Path) -> Settings:
             f'{path.name} is not valid TOML: {error}; write each line as key = "text", '
             "key = 1.5 or key = true"
         ) from error
-    _refuse_misplaced_keys(path, tables)
-    try:
-        return Settings.model_validate(tables).anchored_at(path.parent)
-    except ValidationError as error:
-        raise UsageError(f"{path.name}: {_explain(error.errors()[0])}") from error
+
+
+def complaint(error: ErrorDetails) -> str:
+    # The value is left out: it may be a key, pasted where a variable's name belongs.
+    message = _IN_TOML_TERMS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    return message.replace("Input should", "it should")
 
 
 def _refuse_misplaced_keys(path: Path, tables: dict[str, object]) -> None:
@@ -82,8 +102,8 @@ def _refuse_misplaced_keys(path: Path, tables: dict[str, object]) -> None:
 
 
 def _explain(error: ErrorDetails) -> str:
-    # The value is left out: it may be a key, pasted where a variable's name belongs.
-    table, key = [*error["loc"], "", ""][:2]
-    message = _IN_TOML_TERMS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    table, key, inner = [*(part for part in error["loc"] if isinstance(part, str)), "", "", ""][:3]
+    if inner:
+        table, key = f"{table}.{key}", inner
     place = f"[{table}] {key}".strip() + ": " if table else ""
-    return place + message.replace("Input should", "it should")
+    return place + complaint(error)

@@ -111,6 +111,13 @@ class SolverSettings(Table):
             raise ValueError('name a program and its arguments, as ["python3", "main.py"]')
         return command
 
+    @field_validator("model", mode="before")
+    @classmethod
+    def _is_a_table(cls, model: Any) -> Any:
+        if isinstance(model, str):
+            raise ValueError("write [solver.model] on a line, and put kind and model below it")
+        return model
+
     @model_validator(mode="after")
     def _names_each_model_once(self) -> Self:
         if self.other_models and not self.model:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from rsi.store.database import Database, storable
 from rsi.store.transcripts import Transcripts
 
-Payer = Literal["proposer", "solver"]
+Payer = Literal["proposer", "solver", "experiment"]
 
 
 class Calls:

@@ -18,15 +18,16 @@ class Purpose(StrEnum):
     GATE = "gate"
     TOTAL = "total"
     RESCORE = "rescore"
+    EXPERIMENT = "experiment"
 
     @property
     def hidden(self) -> bool:
-        return self in (Purpose.READING, Purpose.GATE, Purpose.TOTAL, Purpose.RESCORE)
+        return self in (Purpose.READING, Purpose.GATE) or self.sealed
 
     @property
     def sealed(self) -> bool:
         """Its runs choose nothing, so a finite task keeps a part of its instances for them."""
-        return self in (Purpose.TOTAL, Purpose.RESCORE)
+        return self in (Purpose.TOTAL, Purpose.RESCORE, Purpose.EXPERIMENT)
 
     @property
     def seen(self) -> bool:

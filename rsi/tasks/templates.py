@@ -8,6 +8,11 @@ from importlib import resources
 from rsi.trees.tree import File, Tree
 
 
+def starting_solver(name: str) -> Tree:
+    with resources.as_file(resources.files("rsi.solvers") / name) as folder:
+        return Tree.read(folder)
+
+
 @dataclass(frozen=True)
 class Template:
     """The solver is the folder of solvers/ that is named after the suite."""
@@ -18,8 +23,7 @@ class Template:
     entry: str = "solve.py:solve"
 
     def solver(self) -> Tree:
-        with resources.as_file(resources.files("rsi.solvers") / self.suite) as folder:
-            return Tree.read(folder)
+        return starting_solver(self.suite)
 
     @property
     def yardstick(self) -> tuple[str, Tree]:

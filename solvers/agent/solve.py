@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from string import Template
 
-from model import ModelError, ask
+from model import ask
 from program import ProgramError, run
 
 ATTEMPTS = 3
@@ -18,10 +18,7 @@ def solve(problem):
     task = prompt("task", statement=statement, sample=sample(instance), seconds=PROGRAM_SECONDS)
     messages = [{"role": "system", "content": prompt("system")}, {"role": "user", "content": task}]
     for attempt in range(1, ATTEMPTS + 1):
-        try:
-            reply = ask(messages)
-        except ModelError as error:
-            raise RuntimeError(f"the model gave no reply: {error}") from None
+        reply = ask(messages)
         try:
             return run(code_in(reply), instance, PROGRAM_SECONDS)
         except ProgramError as error:

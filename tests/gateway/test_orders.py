@@ -29,7 +29,15 @@ with client.chat.completions.stream(model=model, messages=hello) as stream:
     called = stream.get_final_completion().choices[0].message
 result = {"role": "tool", "tool_call_id": called.tool_calls[0].id, "content": "1"}
 later = openai.AsyncOpenAI().chat.completions.create(model=model, messages=[*hello, called, result])
+tools = [{"type": "function", "name": "add", "parameters": {"type": "object"}}]
+with client.responses.stream(model=model, input="hi", instructions="Add.", tools=tools) as stream:
+    [call] = stream.get_final_response().output
+output = {"type": "function_call_output", "call_id": call.call_id, "output": "1"}
+response = client.responses.create(model=model, input=[*hello, call, output], tools=tools)
+with client.responses.stream(model=model, input=[*response.output, *hello]) as stream:
+    deltas = [event.delta for event in stream if event.type == "response.output_text.delta"]
 return [
+    [response.output_text, *deltas],
     plain.choices[0].message.content,
     "".join(part.choices[0].delta.content or "" for part in parts),
     last.usage.completion_tokens,
@@ -44,13 +52,16 @@ return [
 def test_the_stock_client_works_inside_with_no_arguments_and_never_sees_the_key(serve, monkeypatch):
     monkeypatch.setenv("THE_KEY", KEY)
     calling = {"message": {"content": None, "tool_calls": [CALL]}, "finish_reason": "tool_calls"}
-    server = serve(["one", "two", Raw({"choices": [calling]}), f"it is {KEY}"])
+    called = Raw({"choices": [calling]})
+    server = serve(["one", "two", called, called, "three", "four", f"it is {KEY}"])
     with running(settings_for(server, model={"api_key_env": "THE_KEY"})) as runner:
         execution = runner.run(solver(STOCK_CLIENT), 0)
     *replies, environment = answer_of(execution)
-    assert replies == ["one", "two", 2, '{"a": 1}', "it is [key]", ["scripted"]]
+    assert replies == [["three", "four"], "one", "two", 2, '{"a": 1}', "it is [key]", ["scripted"]]
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
-    assert server.requests[3].body["messages"][1]["tool_calls"] == [CALL]
+    for follow_up in (server.requests[4], server.requests[6]):
+        assert follow_up.body["messages"][1]["tool_calls"] == [CALL]
+        assert follow_up.body["messages"][2]["tool_call_id"] == "c1"
     assert KEY not in json.dumps(environment) + execution.trace
 
 
@@ -131,6 +142,9 @@ def test_what_has_no_bounded_price_is_refused_unsent(serve):
         base = guest.env["OPENAI_BASE_URL"]
         for junk in (b"{", b"[" * 10**5, b"\xff", b'{"temperature": NaN}', b"null"):
             assert send(f"{base}/chat/completions", junk)[0] == 400
+        assert send(f"{base}/chat/completions", bytes(5 << 20))[0] == 413
+        for extra in ({"tools": [{"type": "web_search"}]}, {"previous_response_id": "r"}):
+            assert send(f"{base}/responses", json.dumps({"input": "hi"} | extra).encode())[0] == 400
         assert "chat/completions" in send(f"{base}/embeddings", b"{}")[1]["error"]["message"]
     assert (server.requests, account.reserved) == ([], [])
 

@@ -9,6 +9,7 @@ from rsi.errors import UsageError
 from rsi.runs import build
 from rsi.trees.tree import File, Tree
 from tests.runs.helpers import answer_of, open_runner, solver, tree
+from tests.toy import ONE_SHOT, TASKS, change, rsi
 
 needs_c = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
 
@@ -87,3 +88,23 @@ def test_a_build_has_a_time_limit_of_its_own():
 def test_a_missing_compiler_is_the_users_to_install_and_no_proposals_failure():
     with pytest.raises(UsageError, match=r"\[solver\] build starts with no-such-cc"):
         open_runner(build=["no-such-cc"]).__enter__()
+
+
+@needs_c
+def test_a_proposal_that_does_not_compile_is_repaired_from_the_compilers_message(tmp_path, serve):
+    line = 'int main(void) { puts("{\\"quality\\": %s}"); }'
+    broken, mended = line.replace("puts(", "puts(oops ") % 0.5, line % 0.5
+    edits = [change(line % 0, broken), change(broken, mended)]
+    server = serve([edit.replace("solve.py", "solve.c") for edit in edits])
+    (tmp_path / "solve.c").write_text(f"#include <stdio.h>\n{line % 0}\n")
+    (tmp_path / "tasks.py").write_text(TASKS)
+    files = ["--solver", tmp_path / "solve.c", "--tasks", tmp_path / "tasks.py"]
+    rsi("init", tmp_path / "c", *files, "--build", "cc -o solve solve.c", "--command", "./solve")
+    settings = tmp_path / "c" / "rsi.toml"
+    start = settings.read_text().partition("[proposer]")[0]
+    proposer = f"[proposer]\n{server.toml(**ONE_SHOT)}[budget]\nruns_per_round = 200\n"
+    settings.write_text(start + proposer)
+
+    assert "Kept as v1" in rsi("-C", tmp_path / "c", "run").stdout
+    assert "the build failed: solve.c:2:" in server.requests[1].prompt
+    assert [path.name for path in (tmp_path / "c" / "solver").iterdir()] == ["solve.c"]

@@ -29,6 +29,7 @@ class Launch(NamedTuple):
     filter: str
     calls: dict[str, int]
     preload: bool
+    online: bool
 
 
 def become(

@@ -14,10 +14,11 @@ from typing import Any, NoReturn
 
 CRASHED, NOT_JSON = 1, 3
 COMMON = "bisect collections copy dataclasses heapq itertools math random typing numpy.random"
+ONLINE = "encodings.idna subprocess urllib.request"
 
 
-def preload() -> None:
-    for name in COMMON.split():
+def preload(online: bool) -> None:
+    for name in COMMON.split() + (ONLINE.split() if online else []):
         with contextlib.suppress(Exception):  # a solver that needs it will meet the error itself
             importlib.import_module(name)
     # multiprocessing would run the server's __main__ again in each process that it spawns.

@@ -31,7 +31,7 @@ def main() -> None:
         launch = Launch(**json.load(sys.stdin))
         syscall(launch.calls["prctl"], SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         if launch.preload:
-            entry.preload()
+            entry.preload(launch.online)
         gc.freeze()
         _serve(control, launch, _tripwire())
     except (EOFError, ConnectionError):

@@ -30,7 +30,7 @@ CREATE INDEX readings_by_pool ON readings (generation, conditions, round);
 CREATE TABLE calls (
     id INTEGER PRIMARY KEY,
     round INTEGER REFERENCES rounds,  -- null for `rsi check`
-    payer TEXT NOT NULL,  -- 'proposer', or 'solver', whose calls no proposer may see
+    payer TEXT NOT NULL,  -- 'proposer', 'experiment', or 'solver', whose calls no proposer may see
     started REAL NOT NULL,
     model TEXT NOT NULL,
     usd REAL NOT NULL,  -- the reservation, until the call is settled
