@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, field_validator
 
 from rsi.settings.table import Table
 
@@ -21,4 +21,15 @@ class NotifySettings(Table):
     )
 
     def metrics_path(self, root: Path) -> Path:
-        return root / self.metrics_file.expanduser()
+        return root / self.metrics_file
+
+    @field_validator("metrics_file")
+    @classmethod
+    def _check_metrics_file(cls, path: Path) -> Path:
+        # The collector reads no other, and no other file of the user's can be overwritten.
+        if path.suffix != ".prom":
+            raise ValueError("name a file that ends in .prom")
+        try:
+            return path.expanduser()
+        except RuntimeError:
+            raise ValueError("there is no such home folder; give the full path") from None

@@ -1,5 +1,6 @@
 """[schedule]: when the daemon runs a round."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -60,6 +61,14 @@ class ScheduleSettings(Table):
 
     def back_off_s(self, failures: int) -> float:
         return min(self.retry_s * 2.0 ** min(failures - 1, 64), LONGEST_WAIT_S)
+
+    @field_validator("timezone", mode="wrap")
+    @classmethod
+    def _check_zone(cls, name: object, read: Callable[[object], object]) -> object:
+        try:
+            return read(name)
+        except ValueError:
+            raise ValueError('give a zone\'s name, such as "Europe/Berlin" or "UTC"') from None
 
     @field_validator("cron")
     @classmethod

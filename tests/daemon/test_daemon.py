@@ -153,9 +153,17 @@ def test_broken_settings_and_misspelt_flags_hold_the_round_until_mended(toy, ser
     assert 0 < toy.record["rounds"][0]["runs"] <= 110
 
 
-def test_settings_that_are_broken_at_the_start_are_refused(toy):
-    toy.configure(schedule={"timezone": "Mars/Olympus"})
-    assert "timezone" in toy.rsi("daemon", status=2).stderr
+@pytest.mark.parametrize(
+    ("tables", "fix"),
+    [
+        ({"schedule": {"timezone": "Mars/Olympus"}}, "Europe/Berlin"),
+        ({"notify": {"metrics_file": "tasks.py"}}, "ends in .prom"),
+        ({"notify": {"metrics_file": "~no-such-user/rsi.prom"}}, "full path"),
+    ],
+)
+def test_settings_that_are_broken_at_the_start_are_refused(toy, tables, fix):
+    toy.configure(**tables)
+    assert fix in toy.rsi("daemon", status=2).stderr
 
 
 def test_failures_back_off_then_pause_and_say_why(toy, serve, start, inbox):
