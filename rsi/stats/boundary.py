@@ -15,8 +15,8 @@ POWER = 0.90
 OVERSHOOT = 0.583
 """Looks come in steps, so a path can pass a line unseen; Siegmund (1985) draws it in by this."""
 
-KEEP_LINE = (1.0, 1.02)
-REFUSE_LINE = (-0.785, 2.45)
+KEEP_LINE = (1.0, 1.08)
+REFUSE_LINE = (-0.775, 2.43)
 """Multiples of the height and the slope. Whitehead has (1, 1) and (-1, 3), but most candidates
 are no better, so ours refuses sooner. The tests integrate its error rates."""
 
