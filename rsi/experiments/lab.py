@@ -31,7 +31,7 @@ class Grant:
             if usd and (spent := self.series.spent_by_all(self.stage)) + usd > self.usd:
                 raise OutOfMoney(
                     f"[{self.stage}] usd = {self.usd:g} is reached: ${spent:.3g} is spent, and the "
-                    f"next call may cost ${usd:.3g}; authorise more with `rsi experiment amend`"
+                    f"next call may cost ${usd:.3g}; authorise more in an amendment"
                 )
             call = self.purse.reserve(model, request, usd)
             self.series.open_call(call, self.stage, request)

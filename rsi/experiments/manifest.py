@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -42,8 +43,13 @@ def _checked_name(text: str) -> str:
     return text
 
 
+def _as_one_line(text: str) -> str:
+    """So that an editor's own way of saving it is no change."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
 Name = Annotated[str, AfterValidator(_checked_name)]
-Statement = Annotated[str, Field(max_length=10_000), AfterValidator(lambda t: " ".join(t.split()))]
+Statement = Annotated[str, Field(max_length=10_000), AfterValidator(_as_one_line)]
 
 
 class PinnedModel(SolverModel):

@@ -47,9 +47,8 @@ def run(workspace: Workspace, control: Control, name: str) -> Version:
         try:
             trial.conduct()
         finally:
-            version = version.model_copy(update={"outcome": trial.outcome()})
-            experiments.save(name, version)
-        return version
+            trial.save()
+        return trial.version
 
 
 @dataclass
@@ -73,7 +72,11 @@ class _Trial:
         except OutOfMoney as cap:
             self.stopped_by = str(cap)
 
-    def outcome(self) -> Outcome:
+    def save(self) -> None:
+        self.version = self.version.model_copy(update={"outcome": self._outcome()})
+        Experiments(self.series.database).save(self.study.name, self.version)
+
+    def _outcome(self) -> Outcome:
         """Only the last stage is judged: the pilot passed a gate, so it flatters the claim."""
         *earlier, last = map(self._stage, self.reached)
         words, smallest = Words(self.version), self.study.manifest.smallest_effect
@@ -86,7 +89,7 @@ class _Trial:
             findings = tuple(stopped(finding, words) for finding in findings)
             verdict, reason = "INCONCLUSIVE-STOPPED", self.stopped_by
         else:
-            reason = f"it was interrupted; `rsi experiment run {self.study.name}` resumes it"
+            reason = "it has not run to its end"
         stages = (*earlier, last.model_copy(update={"findings": findings}))
         now, before = datetime.now(UTC), self.version.outcome
         outcome = Outcome(at=now, verdict=verdict, reason=reason, stages=stages, gate=self.gate)
@@ -97,6 +100,7 @@ class _Trial:
         units, done = self.study.units(stage, self.series.number), self.series.observed()
         if not (missing := [unit for unit in units if key_of(unit) not in done]):
             return
+        self.save()  # so that not even a kill hides that the stage began
         grant = Grant(self.purse, self.series, stage, self.study.sample(stage).usd)
         flags, root = Flags(self.study.workspace), self.study.workspace.root
         with (

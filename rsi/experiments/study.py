@@ -16,7 +16,7 @@ from rsi.experiments.manifest import MOST_UNITS, Manifest, Sample
 from rsi.experiments.places import manifest_path
 from rsi.experiments.registry import find_harness
 from rsi.settings.file import complaint, read_tables
-from rsi.stats.pairs import Design
+from rsi.stats.pairs import Design, margin_of
 from rsi.store.experiment_record import Plan, StageName, Unit, Version, Workload
 from rsi.store.ledger import Ledger
 from rsi.store.workspace import Workspace
@@ -89,10 +89,11 @@ class Study:
             cluster=manifest.cluster,
             size=1 if bounded else abs(expected.effect) + 2 * expected.pair_sd,
         )
+        margin = margin_of(expected.effect, manifest.smallest_effect, metric.scale)
         return Plan(
             pilot=self._workload("pilot", series),
             full=self._workload("full", series),
-            supports=design.chance_to_clear(expected.effect - manifest.smallest_effect),
+            supports=design.chance_to_clear(margin),
             rejects=design.chance_to_clear(manifest.smallest_effect),
         )
 
@@ -115,6 +116,8 @@ class Study:
         manifest = self.manifest
         if not (primary := self._primary()):
             raise UsageError("arms: none is compared with the first; add one that is not secondary")
+        if self.harness.metric.scale == "reduction" and manifest.smallest_effect >= 1:
+            raise UsageError("smallest_effect: a reduction is a share; write 40% as 0.4")
         for stage, sample in ("pilot", manifest.pilot), ("full", manifest.full):
             if sample.instances * len(self.harness.units([0], sample.repeats)) > MOST_UNITS:
                 raise UsageError(f"{stage}.instances: that is over {MOST_UNITS:,} units; lower it")

@@ -36,6 +36,9 @@ def summarise(pairs: Sequence[Pair], scale: Scale, cluster: Cluster) -> Summary:
         {t: [mean] for t, mean in means.items()} if cluster == "task" else effects
     )
     effect = fmean(means.values())
+    if interval and scale == "reduction" and (left := 1 - effect) > 0:
+        # Ratios are skewed, so the lower end is taken on their logarithm (the delta method).
+        interval = 1 - left * math.exp((effect - interval[0]) / left), interval[1]
     if interval:
         pass_or_fail = all({pair.control, pair.treated} <= {0, 1} for pair in pairs)
         size = 1.0 if pass_or_fail or scale == "reduction" else max(map(abs, every))
@@ -88,6 +91,13 @@ class Design:
         reaches = stdtrit(freedom, 1 - _TAIL) * error * spreads
         reaches = np.maximum(reaches, self.size * _unseen_share(pairs))
         return float(ndtr((margin - reaches) / error).mean())
+
+
+def margin_of(effect: float, threshold: float, scale: Scale) -> float:
+    """How far an effect is above a threshold, as the interval's lower end sees it."""
+    if scale == "reduction" and max(effect, threshold) < 1:
+        return (1 - effect) * math.log((1 - threshold) / (1 - effect))
+    return effect - threshold
 
 
 def _unseen_share(pairs: float) -> float:

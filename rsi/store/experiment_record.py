@@ -73,7 +73,7 @@ class Check(Entry):
 
 class Outcome(Entry):
     at: datetime
-    verdict: Verdict | None  # None if it was interrupted
+    verdict: Verdict | None  # None while it runs, and if it was interrupted
     reason: str
     stages: tuple[Stage, ...]
     gate: tuple[Check, ...] = ()

@@ -81,7 +81,7 @@ class Agent:
         return Say(step.text, step.finish, USAGE, step.calls)
 
     def _distil(self, seen):
-        homes = re.findall(r'"(\w+)/\w+"}\n  -> (\w+) \w+: its', seen.prompt)
+        homes = re.findall(r'"(\w+)", "id": "\w+"}\n  -> (\w+) \w+: its', seen.prompt)
         lesson = ", ".join(f"{kind} in {folder}" for folder, kind in homes)
         return Say(f"Lesson: look for {lesson}." if self.writes else "I would rather not.")
 
@@ -95,5 +95,5 @@ class Agent:
         if self.heeds and (home := re.search(rf"\b{kind} in (\w+)", seen.prompt)):
             folders = [home[1]]
         folders += [] if found else ["nowhere"] * self.padding(seen)
-        calls = [("read", {"path": f"{folder}/{record}"}) for folder in folders]
+        calls = [("read", {"folder": folder, "id": record}) for folder in folders]
         return Say(None, "tool_calls", calls=calls)

@@ -176,6 +176,7 @@ def test_a_new_manifest_names_all_that_is_unresolved_and_is_never_replaced(unfro
         ({"hypotesis": "x"}, "the nearest known one is 'hypothesis'"),
         ({"metric": "joy"}, "metric: choose one of score"),
         ({"smallest_effect": "40%"}, "smallest_effect: it should be a valid number"),
+        ({"metric": "cost", "smallest_effect": 40}, "smallest_effect: a reduction is a share"),
         ({"cluster": "task"}, "cluster: one task gives no interval"),
         ({"pilot": {"usd": -1}}, "pilot.usd: it should be greater"),
         ({"gate": {"pairs": 5}}, "gate.pairs: the pilot can form 4 at most"),

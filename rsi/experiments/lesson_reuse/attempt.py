@@ -30,10 +30,10 @@ def attempt(
     """Only steps are limited: time would end a replay elsewhere, and money has its own caps."""
     given: str | None = None
 
-    def read(path: str) -> str:
-        """Read the record at FOLDER/ID."""
-        if path not in files:
-            raise ToolError("no such file")
+    def read(folder: str, id: str) -> str:
+        """Read the record with this ID in this folder."""
+        if (path := f"{folder}/{id}") not in files:
+            raise ToolError("this folder has no such record; check the ID, or try another folder")
         return files[path]
 
     def answer(value: str) -> str:

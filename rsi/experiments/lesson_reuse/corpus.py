@@ -72,7 +72,7 @@ def generate(name: str, seed: int) -> Corpus:
                     files[path] = f"{kind} {own}: this copy is out of date; try another folder"
                 elif family.dead_end == "decoy" and following != kinds[-1]:
                     files[path] = f"{says} {(decoy := next(ids))}"
-                    closed = f"{following} {decoy} is closed: {path} is out of date"
+                    closed = f"{following} {decoy} is closed: {own} in {folder} is out of date"
                     files.update({f"{each}/{decoy}": closed for each in folders})
         question = (
             f"Start at {kinds[0]} {chain[0][1]}, and follow the records "
