@@ -208,7 +208,11 @@ def _forecast(setup: Setup, runs: list[StoredRun], workers: int, rule: Rule) -> 
         detail = "one run a task shows no noise; the first round will say what it can detect"
         yield Finding("gate", "ok", detail)
         return
-    found = resolution(Readings(None, hidden, [as_reading(sample)]), rule, budget=split.gate)
+    found = resolution(
+        Readings(None, hidden, [as_reading(sample)], setup.suite.sizes("hidden")),
+        rule,
+        budget=split.gate,
+    )
     if len({(run.task, run.score) for run in sample}) == len(hidden):
         yield Finding("gate", "ok", "these runs show no noise, so it may detect any gain")
         return

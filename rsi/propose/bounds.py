@@ -9,10 +9,12 @@ from functools import lru_cache
 from rsi.propose.constants import constants_in
 from rsi.propose.proposer import ProposalFailed
 from rsi.propose.regions import BadMarkers, is_editable, regions_in, regions_of
-from rsi.propose.syntax import canonical, parse, try_parse
+from rsi.propose.syntax import canonical, node_count, parse, try_parse
 from rsi.propose.text import Text
 from rsi.settings.solver import SolverSettings
 from rsi.trees.tree import MAX_FILES, File, Tree
+
+DOCUMENT = re.compile(r"(^|/)(README|LICEN[SC]E|NOTICE|COPYING)[^/]*$|\.(md|rst)$")
 
 
 def out_of_bounds(
@@ -49,6 +51,11 @@ def fingerprint(tree: Tree) -> str:
     return hashlib.sha256("".join(rows).encode()).hexdigest()
 
 
+def code_size(tree: Tree) -> int:
+    """Python's syntax nodes, and the words of any other file that is no document."""
+    return sum(_size(path, file) for path, file in tree.items() if not DOCUMENT.search(path))
+
+
 def same_code(one: Tree, other: Tree) -> bool:
     """Whether the fingerprints are equal, judged from the files that differ."""
     return all(
@@ -73,6 +80,11 @@ def _trespass(parent: Tree, tree: Tree, editable: Sequence[str]) -> str | None:
         except BadMarkers as error:
             return str(error)
     return None
+
+
+def _size(path: str, file: File) -> int:
+    module = try_parse(file.data) if path.endswith(".py") else None
+    return node_count(module) if module else len(file.data.split())
 
 
 def _mentions(tree: Tree, path: str, name: str) -> bool:

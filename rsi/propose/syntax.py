@@ -31,6 +31,13 @@ def canonical(source: str | bytes) -> str | None:
         return None
 
 
+def node_count(module: ast.Module) -> int:
+    """Of the code alone: a docstring is a statement and its string, and counts for nothing."""
+    nodes = list(ast.walk(module))
+    bare = [node for node in nodes if isinstance(node, ast.Expr)]
+    return len(nodes) - 2 * sum(isinstance(node.value, ast.Constant) for node in bare)
+
+
 def lost_definition(old: str, new: str) -> str | None:
     """A top-level name of `old` that `new` still uses, and binds nowhere."""
     before, after = try_parse(old), try_parse(new)

@@ -55,7 +55,9 @@ def test_a_grader_that_breaks_on_a_proposal_stops_the_round_and_is_no_score(toy,
 
 
 def test_a_command_that_always_fails_is_a_failure(toy):
-    toy.configure(proposer={"kind": "command", "command": ["sh", "-c", "echo log in first; exit 3"]})
+    toy.configure(
+        proposer={"kind": "command", "command": ["sh", "-c", "echo log in first; exit 3"]}
+    )
     assert "log in first" in complaint(toy, "run", status=1)
 
 

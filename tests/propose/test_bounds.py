@@ -1,7 +1,7 @@
 import pytest
 
 from rsi.errors import UsageError
-from rsi.propose.bounds import fingerprint, out_of_bounds, require_change
+from rsi.propose.bounds import code_size, fingerprint, out_of_bounds, require_change
 from rsi.propose.proposer import ProposalFailed
 from rsi.propose.regions import is_editable, regions_of
 from rsi.trees.tree import File, Tree
@@ -114,6 +114,13 @@ def test_comments_and_layout_make_no_new_solver(source):
     assert fingerprint(tree_of(source)) == fingerprint(tree_of(PLAIN))
     with pytest.raises(ProposalFailed, match="no-change"):
         require_change(tree_of(PLAIN), tree_of(source), brief_of().solver)
+
+
+def test_size_counts_code_and_not_what_explains_it():
+    explained = {"solve.py": f'"""Why."""\n# How.\n{PLAIN}', "README.md": "Hi", "LICENSE": "MIT"}
+    assert code_size(tree_of(explained)) == code_size(tree_of(PLAIN))
+    assert code_size(tree_of(PLAIN.replace(" + math.pi", ""))) < code_size(tree_of(PLAIN))
+    assert code_size(tree_of({"solve.py": PLAIN, "a.c": "int x;"})) > code_size(tree_of(PLAIN))
 
 
 def test_whatever_can_alter_a_run_alters_the_fingerprint():
