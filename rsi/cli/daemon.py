@@ -63,7 +63,9 @@ def install(
 def notify(context: typer.Context) -> None:
     """Send a test message to every address that the daemon would notify.
 
-    Example: RSI_NOTIFY_URLS=ntfys://ntfy.example.org/rsi rsi notify
+    Those are [notify] urls in rsi.toml, and any in the variable RSI_NOTIFY_URLS.
+
+    Example: rsi notify
     """
     from rsi.daemon.notify import addresses, send
     from rsi.settings.file import read_settings
