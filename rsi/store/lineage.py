@@ -18,6 +18,7 @@ BRANCH = "refs/heads/main"
 _SOLVER = "solver"
 _NAME, _EMAIL = "rsi", "rsi@localhost"
 _STALE_LOCK_S = 3  # git holds a ref's lock for milliseconds
+_NO_GIT = "git does not run here; install it, and check that `git version` works"
 _CONFIG = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
@@ -33,9 +34,7 @@ class Lineage:
         try:
             from git import Git  # importing it runs `git version`
         except ImportError as error:
-            raise RsiError(
-                "git does not run here; install it, and check that `git version` works"
-            ) from error
+            raise RsiError(_NO_GIT) from error
         self._git_dir = root / ".git"
         self._git = Git(root)
         self._git.update_environment(
@@ -146,7 +145,7 @@ class Lineage:
         lock.unlink(missing_ok=True)
 
     def _run(self, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
-        from git import GitCommandError
+        from git import GitCommandError, GitCommandNotFound
 
         config = [word for pair in _CONFIG.items() for word in ("-c", "=".join(pair))]
         with tempfile.TemporaryFile() as source:
@@ -157,6 +156,8 @@ class Lineage:
                 output = self._git.execute(
                     ["git", *config, *arguments], istream=source, env=env, start_new_session=True
                 )
+            except GitCommandNotFound as error:  # it went after the import, or that did not look
+                raise RsiError(_NO_GIT) from error
             except GitCommandError as error:
                 said = " ".join(error.stderr.split()).removeprefix("stderr: ")
                 raise RsiError(f"git {arguments[0]} failed with {said}") from error

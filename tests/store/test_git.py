@@ -48,6 +48,11 @@ def test_a_machine_without_git_is_told_so(toy):
     assert "git does not run here" in toy.rsi("run", status=1, env={"PATH": "/nowhere"}).stderr
 
 
+def test_git_that_goes_missing_after_its_import_is_one_line_too(toy, monkeypatch):
+    monkeypatch.setenv("PATH", "/nowhere")
+    assert "git does not run here" in toy.rsi("run", status=1).stderr
+
+
 def test_the_users_edits_are_never_overwritten_and_only_the_checkout_waits(toy):
     toy.edit("solver/solve.py", "SPIN = 0", "SPIN = 1")
     edited = solver(toy)
