@@ -9,6 +9,7 @@ import pytest
 
 from rsi.errors import RsiError
 from rsi.loop.evidence.diagnosis import diagnose
+from rsi.loop.evidence.survey import FEWEST
 from rsi.store.runs import StoredRun
 from tests.loop.agents import AIM, READY, in_turn, odds, playing, use_agent
 from tests.scripted_model import Fault, Say, use
@@ -115,7 +116,12 @@ def test_a_stale_total_is_diagnosed_reproduced_mended_forecast_and_kept(tmp_path
     v0 = toy.record["generations"][0]["tree"]
     [(invalid,)] = toy.rows("SELECT avg(status = 'invalid') FROM runs WHERE tree = ?", v0)
     assert invalid == pytest.approx(0.25, abs=0.12)
-    assert re.search(r"Noise floor: .*\nIts loss.*: \d+% invalid answers", heard["brief"])
+    # Which kind of loss is the larger depends on the draw, so the brief is held to its own runs.
+    survey = "SELECT score FROM runs WHERE purpose = 'probe' ORDER BY id LIMIT ?"
+    scores = [score for (score,) in toy.rows(survey, FEWEST)]
+    share = scores.count(0) * max(scores) / sum(max(scores) - score for score in scores)
+    assert re.search(f"Noise floor: .*\nIts loss.* {share:.0%} invalid answers", heard["brief"])
+    assert f"- {scores.count(0)} of {FEWEST} invalid, such as" in heard["brief"]
     assert "Answer: [" in heard["stored"]
     assert f"Error: the items weigh {heard['weight']}, over" in heard["before"]
     assert ": ok, score 1." in heard["after"]
