@@ -115,7 +115,7 @@ class Solvers(Harness[SolversManifest]):
             for start in range(0, len(units), _BATCH):
                 batch = units[start : start + _BATCH]
                 for entrant, scorer in turns:
-                    _fill(shelves[entrant.name], entrant.tree, batch, scorer)
+                    self._fill(shelves[entrant.name], entrant, batch, scorer)
                 turns.reverse()
                 arms = [(e, not e.pinned or lab.series.reached(e.pinned)) for e in self._entrants]
                 for unit in batch:
@@ -174,6 +174,18 @@ class Solvers(Harness[SolversManifest]):
             shelf[run.task, run.seed].append(run)
         return shelf
 
+    def _fill(
+        self, shelf: _Shelf, entrant: _Entrant, units: Sequence[Unit], scorer: Scorer
+    ) -> None:
+        """Make the runs that an interrupted stage had not stored.
+
+        Repeats are stored as they end, so they are shelved in the ledger's order, as on resuming.
+        """
+        missing = [unit for unit in units if unit.repeat >= len(shelf[unit.task, unit.seed])]
+        scorer.run(Purpose.EXPERIMENT, [Job(entrant.tree, u.task, u.seed) for u in missing])
+        for run in Experiments(self._ledger.database).runs(*entrant.identity, newest=len(missing)):
+            shelf[run.task, run.seed].append(run)
+
     def _scorer(self, entrant: _Entrant, lab: Lab, stack: ExitStack) -> Scorer:
         runner = stack.enter_context(open_runner(entrant.setup, lab.account, lab.stop))
         threads = stack.enter_context(ThreadPoolExecutor(runner.workers))
@@ -191,13 +203,6 @@ class Solvers(Harness[SolversManifest]):
             delivered=delivered,
             facts=facts | {"status": run.status},
         )
-
-
-def _fill(shelf: _Shelf, tree: Tree, units: Sequence[Unit], scorer: Scorer) -> None:
-    """Make the runs that an interrupted stage had not stored."""
-    missing = [unit for unit in units if unit.repeat >= len(shelf[unit.task, unit.seed])]
-    for run in scorer.run(Purpose.EXPERIMENT, [Job(tree, u.task, u.seed) for u in missing]):
-        shelf[run.task, run.seed].append(run)
 
 
 def _row(arm: str, runs: Sequence[dict[str, Any]]) -> tuple[str, ...]:

@@ -65,11 +65,12 @@ class Experiments:
         row = {"name": name, "amendment": version.amendment, "record": version.model_dump_json()}
         self._database.insert("experiments", on_conflict="REPLACE", **row)
 
-    def runs(self, tree: str, conditions: str) -> list[StoredRun]:
-        """All that experiments have made of this solver, oldest first."""
+    def runs(self, tree: str, conditions: str, newest: int = -1) -> list[StoredRun]:
+        """All that experiments have made of this solver, or the newest so many; oldest first."""
         sql = f"SELECT {_RUN_COLUMNS} FROM runs WHERE (purpose, tree, conditions) = (?, ?, ?)"
-        rows = self._database.rows(f"{sql} ORDER BY id", Purpose.EXPERIMENT, tree, conditions)
-        return [StoredRun(*row) for row in rows]
+        sql += " ORDER BY id DESC LIMIT ?"
+        rows = self._database.rows(sql, Purpose.EXPERIMENT, tree, conditions, newest)
+        return [StoredRun(*row) for row in reversed(rows)]
 
     def series(self, name: str, number: int) -> "Series":
         return Series(self._database, name, number)

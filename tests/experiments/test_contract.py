@@ -5,7 +5,7 @@ import pytest
 
 from rsi.experiments.manifest import STATEMENTS
 from tests.experiments.parts import PAID, edit, run, solvers, stages
-from tests.toy import SOLVER, Toy
+from tests.toy import SOLVER, TASKS, Toy
 
 OTHERS = """
 
@@ -21,6 +21,13 @@ def broken(instance):
     return None
 
 
+def dawdling(instance):
+    import os, time
+
+    time.sleep(0.03 * (os.urandom(1)[0] % 2))
+    return {"quality": 0.3}
+
+
 def asking(instance):
     import json, os, urllib.request
 
@@ -33,7 +40,8 @@ def asking(instance):
 
 @pytest.fixture
 def toy(tmp_path):
-    return Toy(tmp_path, SOLVER + OTHERS)
+    """Its noise is bounded, and less than any interval's reach, so no seed changes a verdict."""
+    return Toy(tmp_path, SOLVER + OTHERS, TASKS.replace("gauss(0, 0.02)", "uniform(-0.005, 0.005)"))
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +77,21 @@ def test_each_arm_gets_the_verdict_of_its_interval_and_repeats_are_no_samples(to
     assert toy.count("runs", "purpose = 'experiment'") == 4 * (4 + 12 * 2)
 
     toy.rows("DELETE FROM experiment_units")  # as if killed with the runs made, and not yet paired
-    assert run(toy, "claim") == result
+    resumed = run(toy, "claim")
+    first, second = (each["versions"][0]["outcome"].pop("at") for each in (result, resumed))
+    assert first != second  # an outcome bears the time at which it was reached
+    assert resumed == result
     assert toy.count("runs") == 4 * (4 + 12 * 2)
+
+
+def test_repeats_that_end_out_of_order_are_paired_alike_on_resuming(toy):
+    toy.configure(solver={"workers": 2})
+    sizes = {"instances": 2, "repeats": 4}
+    solvers(toy, arms={"after": entry("dawdling")}, pilot=sizes, full=sizes, gate={"pairs": 2})
+    freeze(toy)
+    first = stages(run(toy, "claim"))
+    toy.rows("DELETE FROM experiment_units")
+    assert stages(run(toy, "claim")) == first
 
 
 def test_a_solver_that_fails_quickly_saves_no_time(toy):
