@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import tomllib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,11 @@ from rsi.trees.tree import Tree
 
 _BUILT_IN = Path(__file__).with_name("builtin")
 _SHARED_BY_BUILT_IN = ("grading.py", "search.py", "stated.py")
+_PLANNING = Path(__file__).with_name("planning")
+_BEHIND_PLANNING = (
+    "families.toml",
+    *(f"{name}.py" for name in ("certificate", "families", "grader", "oracle", "pairs", "problem")),
+)
 
 
 @dataclass(frozen=True)
@@ -151,11 +157,19 @@ def _built_in_sources(tasks: Sequence[Task]) -> set[Path]:
     functions = [function for task in tasks for function in (task.generate, task.grade)]
     files = {Path(f.__code__.co_filename) for f in functions if hasattr(f, "__code__")}
     ours = {file for file in files if file.parent == _BUILT_IN}
+    if _BUILT_IN / "planning.py" in ours:
+        return ours | {_PLANNING / name for name in _BEHIND_PLANNING}
     return ours | {_BUILT_IN / name for name in _SHARED_BY_BUILT_IN} if ours else ours
 
 
 def _fingerprint(tasks: Sequence[Task], sources: Iterable[Path], facts: Sequence[object]) -> str:
     """Of what the code says, whatever its comments, its layout or the folder that it is in."""
     declared = [(t.name, t.statement, t.direction, t.failure, t.sets) for t in tasks]
-    code = sorted((file.name, ast.unparse(ast.parse(file.read_bytes()))) for file in sources)
+    code = sorted((file.name, _meaning(file)) for file in sources)
     return hashlib.sha256(json.dumps([declared, code, facts]).encode()).hexdigest()
+
+
+def _meaning(file: Path) -> str:
+    if file.suffix == ".toml":
+        return json.dumps(tomllib.loads(file.read_text(encoding="utf-8")))
+    return ast.unparse(ast.parse(file.read_bytes()))

@@ -75,5 +75,6 @@ TEMPLATES: Mapping[str, Template] = {
         ),
         Template("set-cover", "Chvátal's greedy method", {"set_priority": "newly_covered / cost"}),
         Template("tour", "farthest insertion", {"city_priority": "distance_to_tour"}),
+        Template("planning", "fewest unmet goals", {"state_priority": "-goals_unmet"}),
     )
 }

@@ -40,10 +40,10 @@ def regions(name):
 
 
 def test_each_main_task_is_a_template():
-    assert tuple(TEMPLATES) == MAIN
+    assert tuple(TEMPLATES) == (*MAIN, "planning")
 
 
-@pytest.mark.parametrize("name", [name for name in TEMPLATES if name not in BETTER])
+@pytest.mark.parametrize("name", [name for name in MAIN if name not in BETTER])
 def test_v0_mostly_scores_and_leaves_room(name):
     start = scores(name, TEMPLATES[name].solver(), seeds=8)
     assert median(start) > 0
@@ -69,7 +69,7 @@ def test_v0_scores_and_formulas_can_beat_the_yardstick(name):
     assert mean(start) < mean(yardstick) < mean(better) < 1
 
 
-@pytest.mark.parametrize("name", TEMPLATES)
+@pytest.mark.parametrize("name", MAIN)
 @pytest.mark.parametrize("formula", ["math.nan", "-math.inf", "True", "hash(str(locals())) % 3"])
 def test_any_number_from_a_formula_gives_a_valid_answer(name, formula):
     tree = TEMPLATES[name].with_formulas(dict.fromkeys(regions(name), formula))

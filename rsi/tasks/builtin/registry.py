@@ -26,7 +26,7 @@ OPTIMIZATION: Mapping[SetName, tuple[str, ...]] = {
     "practice": ("due-dates", "flow-shop", "independent-set"),
     "older": ("bookings", "knapsack", "load-balance"),
 }
-BUILT_IN = (*MAIN, "optimization")
+BUILT_IN = (*MAIN, "optimization", "planning")
 
 
 def task_named(name: str) -> Task:
@@ -37,6 +37,8 @@ def task_named(name: str) -> Task:
 def tasks_of(suite: str) -> list[Task]:
     if suite in MAIN:
         return [task_named(suite)]
+    if suite == "planning":
+        return list(import_module(f"{__package__}.planning").TASKS)
     return [
         Stated(**vars(replace(task_named(name), sets=[set_name])))
         for set_name, names in OPTIMIZATION.items()
