@@ -3,6 +3,7 @@
 from typing import Any
 
 from rsi.errors import UsageError
+from rsi.experiments.composition.harness import Composition
 from rsi.experiments.harness import Harness
 from rsi.experiments.lesson_reuse.harness import LessonReuse
 from rsi.experiments.solvers import Solvers
@@ -10,6 +11,7 @@ from rsi.experiments.solvers import Solvers
 HARNESSES: dict[str, type[Harness[Any]]] = {
     "solvers": Solvers,
     "lesson-reuse": LessonReuse,
+    "composition": Composition,
 }
 
 

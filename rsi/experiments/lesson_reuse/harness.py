@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue, field_validator
 
+from rsi.experiments.choices import some_of
 from rsi.experiments.harness import Comparison, Metric, ModelHarness, code_hash
 from rsi.experiments.lesson_reuse.attempt import Attempt, attempt
 from rsi.experiments.lesson_reuse.corpus import FAMILIES, Corpus, generate
@@ -39,9 +40,7 @@ class LessonManifest(ModelManifest):
     @field_validator("families")
     @classmethod
     def _are_known(cls, families: tuple[str, ...]) -> tuple[str, ...]:
-        if not families or len(FAMILIES.keys() & families) < len(families):
-            raise ValueError(f"list some of {', '.join(FAMILIES)}, each once")
-        return families
+        return some_of(FAMILIES, families)
 
 
 class LessonReuse(ModelHarness[LessonManifest]):
