@@ -1,19 +1,25 @@
 """How often the embedded model's formulas are valid and help, with a diagnosis and without.
 
-    python -m benchmarks.formulas [--trials 5] [--passes 1]
+    python -m benchmarks.formulas [--trials 5] [--passes 1] [--minutes M] [--record FILE]
 
 A trial starts from a template's v0. A pass asks for one batch for each of its formulas. A draft
 becomes the parent if it scores higher on a few practice instances, and the last parent is scored
 on fresh ones, beside v0 and the template's yardstick. Runs are real and confined.
 
 The diagnosis is of the parent's runs, and goes where the prompt has the operator's steer.
+`--record` saves every formula written for van-dispatch, usable or not, in the order written.
 """
 
 import argparse
+import json
+import math
+import re
 import resource
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import median
 from threading import Event
 
@@ -42,6 +48,7 @@ class RationSpent(Exception):
 class Rationed:
     model: object
     batches: int
+    written: dict
     asked: int = 0
     name: str = "embedded"
 
@@ -50,7 +57,10 @@ class Rationed:
             raise RationSpent
         self.batches -= 1
         self.asked += request.choices
-        return self.model.complete(request)
+        reply = self.model.complete(request)
+        [region] = re.findall(r"better formula for `(.+?)`", request.messages[0].content)
+        self.written[region] += map(str.strip, reply.texts)
+        return reply
 
 
 @dataclass
@@ -58,6 +68,7 @@ class Bench:
     task: object
     runner: Runner
     diagnosed: bool
+    written: dict  # each region's formulas
     counts: Counter = field(default_factory=Counter)
     finals: list = field(default_factory=list)
 
@@ -76,9 +87,10 @@ class Bench:
 
     def trial(self, model, passes):
         parent = TEMPLATES[self.task.name].solver()
-        rationed = Rationed(model, passes * len(formulas_of(parent, SOLVER.editable)))
+        batches = passes * len(formulas_of(parent, SOLVER.editable))
+        rationed = Rationed(model, batches, self.written)
         proposer = ModelProposer(rationed, ProposerSettings())
-        self.counts["batches"] += rationed.batches
+        self.counts["batches"] += batches
         best = self.diagnosis(parent, PRACTICE)
         with suppress(RationSpent):
             while True:
@@ -112,18 +124,40 @@ def children_cpu_s():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
+def record(path, model, written):
+    lines = [f"# Written by {model} in benchmarks/formulas.py: every whole reply, in order."]
+    for region, formulas in written.items():
+        quoted = (f"    {json.dumps(formula, ensure_ascii=False)}," for formula in formulas)
+        lines += [f"{region} = [", *quoted, "]"]
+    path.write_text("\n".join(lines) + "\n")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=5)
     parser.add_argument("--passes", type=int, default=1)
+    parser.add_argument("--minutes", type=float, default=math.inf, help="drop trials to fit")
+    parser.add_argument("--record", type=Path)
     options = parser.parse_args()
+    deadline, longest = time.monotonic() + 60 * options.minutes, 0
     with connect(ProposerSettings(), MemoryAccount(), Event()) as model:
         with Runner(SOLVER, [], Event()) as runner:
             tasks = (van_dispatch.TASK, bin_packing.TASK)
-            benches = [Bench(task, runner, told) for told in (False, True) for task in tasks]
-            # The templates alternate, so that no trial finds its prompt already cached.
-            for bench in benches * options.trials:
-                bench.trial(model, options.passes)
+            written = {task.name: defaultdict(list) for task in tasks}
+            benches = [
+                Bench(task, runner, told, written[task.name])
+                for told in (False, True)
+                for task in tasks
+            ]
+            for _ in range(options.trials):
+                if (start := time.monotonic()) + longest > deadline:
+                    break
+                # The templates alternate, so that no trial finds its prompt already cached.
+                for bench in benches:
+                    bench.trial(model, options.passes)
+                    if options.record:
+                        record(options.record, model.name, written[van_dispatch.TASK.name])
+                longest = max(longest, time.monotonic() - start)
             for bench in benches:
                 bench.report()
         without_model = children_cpu_s()  # a child is counted once it has ended
