@@ -21,7 +21,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
@@ -238,7 +238,11 @@ def main() -> None:
         bench = Bench(Path(folder), model)
         kills = plan(bench, random.Random(options.seed))
         while landed.total() < options.kills:
-            if (faults := bench.trial(kill := next(kills))) is not None:
+            kill = next(kills)
+            # Timing steers a round, so a moment may come less often than in the rehearsal.
+            while (faults := bench.trial(kill)) is None and kill.moment and kill.at > 1:
+                kill = replace(kill, at=kill.at // 2)
+            if faults is not None:
                 landed[kill.moment or "by the clock"] += 1
                 failed += bool(faults)
             for fault in faults or ():
