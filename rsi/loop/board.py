@@ -43,7 +43,7 @@ class Board(ExitStack):
     def following(self, measure: Measure[Tree]) -> Measure[Tree]:
         """The same measure, which also keeps practice's estimates on show."""
 
-        def followed(jobs: Sequence[Job[Tree]]) -> Sequence[Outcome]:
+        def followed(jobs: Sequence[Job[Tree]]) -> list[Outcome]:
             if time.monotonic() - self._refreshed > _REFRESH_S:
                 self._refreshed = time.monotonic()
                 self._line = self._trials(self._practice.folded)

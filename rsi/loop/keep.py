@@ -42,17 +42,8 @@ def keep(
     )
     ledger.generations.add(generation, _message(desk, generation, verdict, total))
     if total:
-        ledger.generations.add_rescore(generation.tag, _with_cost_ratio(desk, total, tree))
+        ledger.generations.add_rescore(generation.tag, total)
     return generation.tag
-
-
-def _with_cost_ratio(desk: Desk, total: Rescore, tree: Tree) -> Rescore:
-    """From runs that took turns: costs from different days would show the machine's load."""
-    first = desk.ledger.generations.all()[0]
-    ours, theirs = (summarise(desk, Purpose.TOTAL, each) for each in (tree.id, first.tree))
-    if not (ours and theirs and theirs.cost_per_task):
-        return total
-    return total.model_copy(update={"cost_ratio": ours.cost_per_task / theirs.cost_per_task})
 
 
 def _method(candidate: Candidate, verdict: Verdict) -> tuple[str, ...]:

@@ -90,7 +90,8 @@ def score(
     with open_scorer(
         setup, ledger, lambda: control.interrupted or Flag.STOP in flags, Tab()
     ) as scorer:
-        plan = side_by_side(trees, tasks, per_task, secrets.randbits(62))
+        sizes = setup.suite.sizes("sealed" if purpose.hidden else "practice")
+        plan = side_by_side(trees, tasks, per_task, secrets.randbits(62), sizes)
         return follow(plan, scorer.measure(purpose))
 
 
@@ -102,6 +103,7 @@ def as_rescore(total: Total, against: str, cost_unit: CostUnit) -> Rescore:
         score=total.score,
         cost_per_task=total.cost,
         cost_unit=cost_unit,
+        cost_ratio=total.cost_ratio,
         gain=total.gain,
         interval=total.interval,
         level=CONFIDENCE,

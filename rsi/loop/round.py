@@ -88,7 +88,7 @@ class _Round:
             pool = self._read_incumbent()
             split = self._share_out()
             board.enter("practice")
-            self._practise(proposer)
+            self._practise(proposer, split)
 
         readiness, odds = self._file_odds(pool, split)
         found.refusal = ready_guard(self.desk, self.scorer, self.practice.line, readiness)
@@ -132,27 +132,32 @@ class _Round:
         return pool
 
     def _share_out(self) -> Split:
-        """Now that a run's time is known, set aside what the gate and the total will need."""
+        """Now that a run's time is known."""
         desk, suite = self.desk, self.desk.setup.suite
         runs = desk.journal.recall("runs", desk.allowance.capacity)
-        split = split_budget(
+        return split_budget(
             runs, self._rule(), len(suite.names("hidden")), len(suite.names("older"))
         )
-        desk.allowance.set_aside(split.gate + self._total_runs(split))
-        return split
 
-    def _practise(self, proposer: Proposer | None) -> None:
+    def _practice_left(self, split: Split) -> float:
+        """Once what the gate and the total will need is set aside."""
+        allowance, needed = self.desk.allowance, split.gate - split.spare(self.practice.claim())
+        allowance.set_aside(needed + self._total_runs(split))
+        return self.desk.journal.recall("practice left", allowance.practice_left)
+
+    def _practise(self, proposer: Proposer | None, split: Split) -> None:
         desk, settings = self.desk, self.desk.setup.settings
         mix = settings.proposer.mix and not settings.solver.build  # each mixture would be a build
         workshop = Workshop(desk, self.scorer, self.catalogue, proposer, self.offers)
         rig = Rig(
             propose=workshop.propose,
             measure=self.board.following(self.scorer.measure(Purpose.PRACTICE)),
-            runs_left=lambda: desk.journal.recall("practice left", desk.allowance.practice_left),
+            runs_left=partial(self._practice_left, split),
             price=lambda: desk.journal.recall("price", workshop.price),
             merge=self.catalogue.merge,
             mix=desk.journal.recall("mix", lambda: mix),
             workers=desk.journal.recall("workers", lambda: self.scorer.workers),
+            sizes=desk.setup.suite.sizes("practice"),
             observe=workshop.observe,
         )
         self.practice.run(rig, desk.seed("practice"))
@@ -198,6 +203,7 @@ class _Round:
             best=None if best.tag == desk.incumbent.tag else self.catalogue.tree(best.tree),
             expected=self.practice.claim(),
             budget=self._for_the_gate(split, "gate runs", desk.allowance.gate_runs),
+            observe=self.board.see,
         )
         verdict = follow(plan, self.scorer.measure(Purpose.GATE))
         pool_runs(desk, Purpose.GATE)
@@ -206,11 +212,14 @@ class _Round:
     def _measure_total(self, split: Split) -> None:
         """The gain since v0, from runs that chose nothing."""
         desk, first = self.desk, self.desk.ledger.generations.all()[0]
+        tasks = desk.setup.suite.names("hidden")
+        left = desk.journal.recall("total runs", desk.allowance.runs_left)
         plan = side_by_side(
             [self.catalogue.tree(first.tree), self.practice.line],
-            desk.setup.suite.names("hidden"),
-            split.total_per_task,
+            tasks,
+            split.final_total(left, len(tasks)),
             desk.seed("total"),
+            desk.setup.suite.sizes("sealed"),
         )
         self.found.total = as_rescore(
             follow(plan, self.scorer.measure(Purpose.TOTAL))[1],

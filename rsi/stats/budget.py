@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
-from rsi.stats.rule import OLDER_PAIRS, SCREEN, Rule, total
+from rsi.stats.readiness import Claim
+from rsi.stats.rule import OLDER_PAIRS, SCREEN, Rule, guard_runs, total
 
 GATE_SHARE = 0.05
 GATE_RUNS = 144  # enough for a gain of a third of a run's noise, or for a cheaper keep
 GATE_MOST = 0.3  # of a small budget
+PLAIN_RUNS = 32  # for a claim of one paired sd, should only half of it be true
 TOTAL_SHARE = 0.012  # for each of the two solvers
 TOTAL_RUNS = (8, 120)
+TOTAL_GROWTH = 3
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,20 @@ class Split:
     reading_per_task: int
     practice: float
     gate: int
+    least_gate: int  # a screen and the guards
     total_per_task: int  # for each of the two solvers
+
+    def spare(self, claim: Claim | None) -> int:
+        """What the gate gives back to practice, since a plain gain is certified in few runs."""
+        if claim is None or claim.saving or not claim.paired_sd or claim.gain <= 0:
+            return 0
+        needed = PLAIN_RUNS * (claim.paired_sd / claim.gain) ** 2
+        return int(max(self.gate - self.least_gate - needed, 0))
+
+    def final_total(self, left: float, n_tasks: int) -> int:
+        """Runs per task for the total, which takes some of what the gate has left."""
+        most = max(TOTAL_GROWTH * self.total_per_task, self.reading_per_task)
+        return max(self.total_per_task, min(int(left) // (2 * n_tasks), most))
 
 
 def split_budget(budget: float, rule: Rule, n_tasks: int, n_older: int = 0) -> Split:
@@ -35,7 +51,8 @@ def split_budget(budget: float, rule: Rule, n_tasks: int, n_older: int = 0) -> S
     total_per_task = max(1, round(totals / n_tasks))
     rest = max(0.0, budget - (reading + 2 * total_per_task) * n_tasks)
     gate = int(min(gate, rest))
-    return Split(reading, rest - gate, gate, total_per_task)
+    least = 2 * total(SCREEN, n_tasks) + guard_runs(n_older)
+    return Split(reading, rest - gate, gate, least, total_per_task)
 
 
 def fewest_runs(rule: Rule, n_tasks: int, n_older: int = 0) -> int:

@@ -70,7 +70,7 @@ def climb(
     rig = Rig(
         propose=meter.propose,
         measure=meter.measure,
-        runs_left=lambda: split.practice - meter.spent,
+        runs_left=lambda: split.practice + split.spare(practice.claim()) - meter.spent,
         price=lambda: proposal_cost,
         merge=merge,
         observe=settled.append,
@@ -90,8 +90,7 @@ def climb(
         return unchanged(verdict.reason, verdict)
 
     generations = (start, practice.line)
-    spare = int(budget - meter.spent) // (2 * len(pool.tasks))
-    per_task = min(spare, 3 * split.total_per_task)
+    per_task = split.final_total(budget - meter.spent, len(pool.tasks))
     total = follow(side_by_side(generations, pool.tasks, per_task, seed), meter.measure)[1]
     return Climb(
         generations, total.gain, total.interval, verdict.reason, verdict, (*settled,), meter.spent

@@ -161,7 +161,7 @@ class Duel(Generic[S]):
         counts = np.bincount(places(self.tasks, [ours for ours, _ in self.pairs])).tolist()
         heap = [(-worth[i] / (n * (n + 1)), i, n) for i, n in enumerate(counts)]
         heapq.heapify(heap)
-        chosen = []
+        chosen: list[str] = []
         while len(chosen) < runs:
             _, i, n = heap[0]
             if n >= self.sizes.get(self.tasks[i], math.inf):

@@ -43,6 +43,12 @@ class Effects:
     def error(self) -> Array:
         return np.sqrt(self.belief.variance) * self.scale * self.noise.known
 
+    def tangle(self) -> Array:
+        """How far the runs so far confound each two effects, the level apart."""
+        level = self._precision[0]
+        apart: Array = self._precision - np.outer(level, level) / (level[0] + FLAT)
+        return apart[1:, 1:]
+
     def add(self, count: int) -> None:
         old = len(self._rows)
         precision = np.zeros((old + count, old + count))
@@ -81,8 +87,14 @@ class Effects:
 
         covariance, mean = self._solve()
         residuals = seen - design @ mean
-        squares = (weights * residuals**2)[-count:]
+        scatter = residuals[-count:]
         freedom = 1 - ((weighted[-count:] @ covariance) * design[-count:]).sum(axis=1)
+        if count > 2 and present.any(axis=(0, 1)).sum() == 1:
+            # A race shows its noise directly. A gain that the prior doubts is no part of it.
+            sides = design[-count:, 1:].sum(axis=1)
+            scatter = scatter - sides * (sides @ scatter) / count
+            freedom = np.full(count, 1 - 1 / count)
+        squares = weights[-count:] * scatter**2
         involved = np.abs(design[-count:])
         self._rows[:, _SQUARES] += squares @ involved
         self._rows[:, _FREEDOM] += freedom @ involved

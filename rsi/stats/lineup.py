@@ -1,6 +1,6 @@
 """Which mixes run next, and on which instances.
 
-Mixed proposals are dealt at random into two hands that run on the same fresh instance. The
+Mixed proposals are dealt into two hands that run on the same fresh instance. The
 difference between the two scores is evidence on every one of them, and holds no luck of the draw.
 """
 
@@ -10,20 +10,23 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Generic
 
+import numpy as np
+
 from rsi.stats.noise import Average
 from rsi.stats.panel import Heat, Mix, Panel, Trial
 from rsi.stats.plan import S
+from rsi.stats.prior import Array
 from rsi.stats.rig import Rig
 
-BATCH = 4  # the fewest instances between two reviews
-MIXED_BATCH = 0.5
-REPEAT = 1
+BATCH = 3  # the fewest instances between two reviews
+MIXED_BATCH = 0.5  # and in a mix, for each proposal
 AUDITION = 4  # runs alone, where a newcomer might drown the others' evidence
-DEAR = 16  # the price, in runs, beside which an audition costs little
+DEAR = 64  # the price, in runs, beside which an audition costs little
 WILD = 3  # noise this many times another's is not mixed with it
 WORTH_PAIRING = 2  # the luck ratio from which a race runs the line on every instance
-LEVEL_SHARE = 0.5  # of a raced proposal's uncertainty, the most that the line's level may add
-RACE_COST = 1.3
+LEVEL_SHARE = 0.4  # of a raced proposal's uncertainty, the most that the line's level may add
+TIE = 1e-6  # a coin decides where the hands are this evenly matched
+RACE_COST = 1.3  # runs for a unit of evidence in a race, those of the line included
 
 
 class Lineup(Generic[S]):
@@ -44,10 +47,12 @@ class Lineup(Generic[S]):
         if len(company) < (2 if self._paired else 3):
             return self._race(line, trials[0], left)
         count = self._count(company, MIXED_BATCH * len(company), 2, left)
-        hands = [self._deal(line, company) for _ in range(math.ceil(count / REPEAT))]
+        score, places = self._panel.score, [self._panel.trials.index(t) for t in company]
+        tangle, doubt = score.tangle()[np.ix_(places, places)], score.belief.variance[places]
+        hands = [self._deal(line, company, tangle, doubt) for _ in range(count)]
         seats = sum(len(mix.members) for both in hands for mix in both) / len(hands)
         self.runs_per_evidence.add(4 / seats, 1)
-        return [self._heat(both) for both in itertools.islice(itertools.cycle(hands), count)]
+        return [self._heat(both) for both in hands]
 
     @property
     def _paired(self) -> bool:
@@ -82,21 +87,28 @@ class Lineup(Generic[S]):
         count = max(BATCH, wanted, youngest / 4, math.ceil(self._rig.workers / size))
         return int(min(count, left // size))
 
-    def _deal(self, line: S, trials: Sequence[Trial[S]]) -> tuple[Mix[S], ...]:
-        """A proposal that conflicts with both hands sits this one out."""
-        merge, coin = self._rig.merge, self._rng.random
+    def _deal(
+        self, line: S, trials: Sequence[Trial[S]], tangle: Array, doubt: Array
+    ) -> tuple[Mix[S], ...]:
+        """Part those that have run together, above all the least known, and add this to `tangle`.
+
+        A proposal that conflicts with both hands sits this one out.
+        """
+        merge = self._rig.merge
         assert merge
-        solvers = [line, line]
+        solvers, signs = [line, line], np.zeros(len(trials))
         hands: tuple[list[Trial[S]], ...] = ([], [])
-        for trial in trials:
-            for side in (0, 1) if coin() < 0.5 else (1, 0):
+        for i, trial in enumerate(trials):
+            lean = float(tangle[i] @ (signs * doubt)) + self._rng.uniform(-TIE, TIE)
+            for side in (0, 1) if lean < 0 else (1, 0):
                 if not trial.rivals.isdisjoint(hands[side]):
                     continue
                 merged = merge(solvers[side], trial.proposal) if hands[side] else trial.alone
                 if merged is not None:
-                    solvers[side] = merged
+                    solvers[side], signs[i] = merged, 1 - 2 * side
                     hands[side].append(trial)
                     break
+        tangle += np.outer(signs, signs) / 2
         return tuple(Mix(solver, tuple(hand)) for solver, hand in zip(solvers, hands, strict=True))
 
     def _heat(self, mixes: tuple[Mix[S], ...]) -> Heat[S]:

@@ -9,6 +9,7 @@ import numpy as np
 from rsi.stats.prior import Array
 
 TASK_MEMORY = 50  # instances
+STEEPEST = 0.01  # a few runs may agree by chance, so none shows less than this of the usual noise
 
 
 @dataclass
@@ -62,7 +63,7 @@ class Noise:
 
     def learn_scatter(self, squares: float, freedom: float) -> None:
         if freedom > 0.5:
-            variance = max(squares / freedom, 1e-4 * self.variance)
+            variance = max(squares / freedom, STEEPEST * self.variance)
             self.log_variance.add(math.log(variance) + 1 / (freedom + 0.5), freedom)
 
     def learn_luck(self, tasks: Sequence[str], levels: Array, size: float) -> None:

@@ -86,13 +86,13 @@ class Panel(Generic[S]):
             present[run, [place[trial] for trial in mix.members]] = 1
         scores = np.array([outcome.score for outcome in outcomes]).reshape(len(tasks), -1)
         self._tally(present, scores, outcomes)
-        present = present.reshape(*scores.shape, len(place))
-        self.score.observe(tasks, present, scores)
+        by_heat = present.reshape(*scores.shape, len(place))
+        self.score.observe(tasks, by_heat, scores)
         if (costs := self._log_costs(outcomes)) is not None:
             if self.thrift is None:
                 self.thrift = Effects()
                 self.thrift.add(len(place))
-            self.thrift.observe(tasks, present, -costs.reshape(scores.shape))
+            self.thrift.observe(tasks, by_heat, -costs.reshape(scores.shape))
 
     def savings(self, errors: float = 0.0) -> Array:
         """The share of the cost that each saves, taken this many errors above the estimate."""

@@ -4,29 +4,38 @@ A trial goes on while further evidence on it is worth more, run for run, than bu
 new proposal. So trials are short where proposals are cheap, and long where they are dear.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rsi.stats.panel import CLEAR, Panel, Trial
-from rsi.stats.prior import Array, worth
+from rsi.stats.prior import worth
 from rsi.stats.rig import Fate
 from rsi.stats.rule import LEAST_SAVING, MARGIN
 
 WIDEST = 24
-RIVALS = 2.5  # each fold ends the trials that conflict with it; hold no more than costs this many
 NARROWEST = 4  # among fewer, mixing gains nothing over a race
-STAKE = 300  # runs' worth of proposals to hold at once; dear ones should build on each other
-TAPER = 3
+MOST_CONFLICT = 0.6  # where more pairs than this conflict, two hands hold too few
+OVERLAP = 0.1  # pairs that merge, but mend the same thing; too rare to measure, so assumed
+LINGER = 1.25  # good proposals stay on trial longer than the usual one
+TAPER = 3  # hold no more than what is left could buy this many times over
 
-HASTE = 1.0
 LEAST_WORTH = 2e-5  # in noise sds per unit of evidence; ends a trial when nothing else would
-LIKELY = 0.5
 FEWEST_RUNS = 6
 COVERED_TASKS = 12  # a fold waits until it has met this many tasks, or all
 TIED_RUNS = (12, 36)  # a run on every task, within these limits, shows that nothing changed
 COST_RUNS = 48  # the longest wait for a likely saving to become clear
+
+
+@dataclass(frozen=True)
+class Field:
+    """What there is to practise on."""
+
+    tasks: int
+    instances: float  # once a trial has had as many runs, more would only repeat them
 
 
 @dataclass(frozen=True)
@@ -35,16 +44,31 @@ class Review:
     urgency: dict[Trial[Any], float]  # what further evidence on each is worth
 
 
-def width(conflict: float, price: float, left: float) -> int:
-    """How many proposals to hold, where they can be mixed."""
-    most = min(WIDEST, RIVALS / max(conflict, 1e-9), STAKE / max(price, 1e-9))
-    return max(int(min(most, left / (TAPER * (price + 1)))), 1) if most >= NARROWEST else 1
+def width(panel: Panel[Any], price: float, left: float) -> int:
+    """How many proposals to hold, where they can be mixed.
+
+    With w of them, a trial takes 4 / w runs for each unit of evidence, and loses a share of its
+    gain, growing with w, to others that are folded meanwhile. The square root balances the two.
+    """
+    prior = panel.score.prior
+    if panel.conflict.value > MOST_CONFLICT:
+        return 1
+    loss = LINGER * prior.helpful * _interference(panel)
+    balanced = math.sqrt(4 * prior.usual_evidence / (loss * (price + 1)))
+    return max(int(min(max(balanced, NARROWEST), WIDEST, left / (TAPER * (price + 1)))), 1)
 
 
-def review(panel: Panel[Any], n_tasks: int, price: float | None, last: bool = False) -> Review:
+def _interference(panel: Panel[Any]) -> float:
+    """The chance that folding one proposal spoils another that was written beside it."""
+    return panel.conflict.value + OVERLAP
+
+
+def review(
+    panel: Panel[Any], field: Field, price: float | None = None, last: bool = False
+) -> Review:
     """`price` is that of a new proposal in units of evidence, or None if there will be none.
 
-    At the `last` review of a round, whatever is more likely good than not is folded.
+    At the `last` review of a round, whatever is expected to help is folded.
     """
     score, count = panel.score, len(panel.trials)
     # A clear saving is worth a loss of half the margin that the gate allows it.
@@ -55,18 +79,23 @@ def review(panel: Panel[Any], n_tasks: int, price: float | None, last: bool = Fa
         np.append(bars, 0),
         np.append(np.zeros(count), price or 0),
     )
-    going_rate = LEAST_WORTH if price is None else max(HASTE * rates[-1], LEAST_WORTH)
-    good = (score.belief.mean > bars) & (score.belief.chance_above(bars) >= LIKELY)
+    good = score.belief.mean > bars
+    going_rates = np.full(count, LEAST_WORTH)
+    if price is not None:
+        # In a crowd a new proposal is worth less, and a good one spoils others while it waits.
+        crowding = math.sqrt(1 + max(count - 1, 0) * _interference(panel))
+        going_rates = going_rates.clip(rates[-1] * np.where(good, crowding, 1 / crowding))
     may_save = _may_save(panel) & ~cheaper
 
     fates: dict[Trial[Any], Fate] = {}
     for i in np.argsort(-score.gain, kind="stable").tolist():
-        trial, settled = panel.trials[i], rates[i] < going_rate
+        trial = panel.trials[i]
+        settled = rates[i] < going_rates[i] or trial.runs >= max(field.instances, FEWEST_RUNS)
         if good[i] and (settled or last):
-            if trial.runs >= _fewest_runs(n_tasks, last):
+            if trial.runs >= _fewest_runs(field.tasks, last):
                 fates[trial] = "folded"
         elif trial.runs and trial.ties == trial.runs and not cheaper[i]:
-            if trial.runs >= np.clip(n_tasks, *TIED_RUNS) and not may_save[i]:
+            if trial.runs >= np.clip(field.tasks, *TIED_RUNS) and not may_save[i]:
                 fates[trial] = "no effect"
         elif settled and trial.runs >= 2 and not may_save[i]:
             fates[trial] = "crashed" if trial.failures == trial.runs else "dropped"
@@ -77,11 +106,11 @@ def _fewest_runs(n_tasks: int, last: bool) -> int:
     return FEWEST_RUNS if last else max(FEWEST_RUNS, min(n_tasks, COVERED_TASKS))
 
 
-def _may_save(panel: Panel[Any]) -> Array:
+def _may_save(panel: Panel[Any]) -> NDArray[np.bool_]:
     """Not plainly worse, and with a fair chance of a saving that is not yet clear."""
     if panel.thrift is None:
         return np.zeros(len(panel.trials), dtype=bool)
     young = np.array([trial.runs < COST_RUNS for trial in panel.trials], dtype=bool)
     harmless = panel.score.gain + CLEAR / 2 * panel.score.error >= 0
-    hopeful: Array = young & harmless & (panel.savings(1) >= LEAST_SAVING)
+    hopeful: NDArray[np.bool_] = young & harmless & (panel.savings(1) >= LEAST_SAVING)
     return hopeful

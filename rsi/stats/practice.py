@@ -1,5 +1,6 @@
 """Practice: try many proposals in the same runs, and fold the good ones into the working line."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic
 
@@ -92,7 +93,8 @@ class _Round(Generic[S]):
     def __init__(
         self, line: Line[S], panel: Panel[S], rig: Rig[S], tasks: Sequence[str], seed: int
     ) -> None:
-        self.line, self.panel, self.rig, self.n_tasks = line, panel, rig, len(tasks)
+        self.line, self.panel, self.rig = line, panel, rig
+        self.field = policy.Field(len(tasks), sum(rig.sizes.get(task, math.inf) for task in tasks))
         self.lineup, self.tracer = Lineup(panel, rig, tasks, seed), Tracer(rig)
         self.dry = False
         self.latest: list[Trial[S]] = []  # the newest proposal on this line, on trial or not
@@ -107,10 +109,10 @@ class _Round(Generic[S]):
             self._run(self.lineup.next(self.line.solver, urgency, price, left))
             buying = not self.dry and left >= price + 2 * policy.FEWEST_RUNS
             in_evidence = price / self.lineup.runs_per_evidence.value if buying else None
-            review = policy.review(self.panel, self.n_tasks, in_evidence)
+            review = policy.review(self.panel, self.field, in_evidence)
             self._settle(review.fates)
             urgency = review.urgency
-        self._settle(policy.review(self.panel, self.n_tasks, None, last=True).fates, last=True)
+        self._settle(policy.review(self.panel, self.field, last=True).fates, last=True)
         for standing in self.panel.standings("near miss"):
             self.rig.observe(standing)
 
@@ -131,7 +133,7 @@ class _Round(Generic[S]):
         held, failures = None, 0
         while True:
             price, left = rig.price(), rig.runs_left()
-            places = policy.width(panel.conflict.value, price, left) if self._mixing else 1
+            places = policy.width(panel, price, left) if self._mixing else 1
             full = len(panel.trials) + len(new) >= places
             if self.dry or full or left < price + 2 * policy.FEWEST_RUNS:
                 break

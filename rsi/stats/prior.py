@@ -17,8 +17,10 @@ from scipy.special import ndtr
 Array = NDArray[np.float64]
 
 MEMORY = 300  # proposals; older ones no longer shape the prior
-OPEN_MIND = 15  # the first guess always weighs as much as this many proposals
+OPEN_MIND = 50  # the first guess always weighs as much as this many proposals
 LARGEST = 256.0
+FIRST_EVIDENCE = 15  # a guess at what a trial takes
+MOST_EVIDENCE = 1000
 
 
 class Belief(NamedTuple):
@@ -27,10 +29,6 @@ class Belief(NamedTuple):
     weights: Array  # of the prior's bumps
     mean: Array
     variance: Array
-
-    def chance_above(self, bar: Array) -> Array:
-        chance: Array = (self.weights * (_grid().centres > bar[:, None])).sum(axis=1)
-        return chance
 
 
 class Prior:
@@ -42,6 +40,17 @@ class Prior:
         self.weights = _grid().first_guess
         for _ in range(30 if self.past else 0):
             self.learn(np.empty(0), np.empty(0))
+
+    @property
+    def helpful(self) -> float:
+        """The share of proposals that help."""
+        return float(self.weights @ (_grid().centres > 0))
+
+    @property
+    def usual_evidence(self) -> float:
+        """What a trial has taken."""
+        taken = sum(min(1 / variance, MOST_EVIDENCE) for _, variance in self.past)
+        return (taken + OPEN_MIND * FIRST_EVIDENCE) / (len(self.past) + OPEN_MIND)
 
     def remember(self, measured: Array, variance: Array) -> None:
         self.past.extend(np.column_stack([measured, variance]).tolist())
@@ -89,20 +98,21 @@ class _Grid(NamedTuple):
 
 @cache
 def _grid() -> _Grid:
-    sizes = np.concatenate([2 ** np.arange(-4, 1, 0.5), 2 ** np.arange(1, np.log2(LARGEST) + 1)])
-    widths = sizes * np.where(sizes < 2, 0.2, 0.4)
+    sizes = np.exp2(np.arange(-4, np.log2(LARGEST) + 0.1, 0.5))
+    widths = sizes / 6  # wider bumps would reach across zero, and leave a plain gain in doubt
 
-    def tapering(beyond: float, power: float) -> Array:
-        shares = np.minimum(sizes / 0.125, 1) / (1 + (sizes / beyond) ** power)
+    def between(small: float, large: float) -> Array:
+        shares = np.minimum(sizes / small, 1) / (1 + (sizes / large) ** 2)
         return np.array(shares / shares.sum())
 
+    harms, helps = between(0.3, 0.7), between(0.125, 0.4)  # harm is commoner, and larger
     centres = np.concatenate([[0], -sizes, sizes])
-    ahead, hurdles = 2.0 ** np.arange(1, 12), np.linspace(-3, 3, 13)
+    ahead, hurdles = np.exp2(np.arange(1.0, 12.0)), np.linspace(-3, 3, 13)
     clears = ndtr(np.multiply.outer(centres, np.sqrt(ahead))[..., None] - hurdles)
     return _Grid(
         centres=centres,
         variances=np.concatenate([[0], widths, widths]) ** 2,
-        first_guess=np.concatenate([[0.25], 0.55 * tapering(1, 2), 0.2 * tapering(0.4, 2)]),
+        first_guess=np.concatenate([[0.25], 0.55 * harms, 0.2 * helps]),
         stakes=np.clip(centres, -2, 1),
         ahead=ahead,
         clears=clears.reshape(len(centres), -1),

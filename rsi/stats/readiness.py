@@ -7,7 +7,7 @@ from typing import Literal
 from rsi.stats.plan import S
 from rsi.stats.pool import Readings
 from rsi.stats.rule import LEAST_SAVING, SCREEN, Resolution, Rule, resolution, total
-from rsi.stats.verdict import signed
+from rsi.text import signed
 
 SURE = 1.5
 """Errors by which a claim must stand out. Each line sent is one more chance of a false keep."""

@@ -1,10 +1,11 @@
 """What practice needs from whoever runs it, and what it tells them in return."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, Literal
 
 from rsi.stats.plan import Measure, S
+from rsi.stats.pool import Sizes
 
 Fate = Literal["on trial", "folded", "dropped", "near miss", "conflicted", "crashed", "no effect"]
 
@@ -36,4 +37,5 @@ class Rig(Generic[S]):
     merge: Callable[[S, S], S | None] | None = None  # (base, proposal); None on a conflict
     mix: bool = True  # False where a build is dear: each run then holds one proposal at most
     workers: int = 1
+    sizes: Sizes = field(default_factory=dict)
     observe: Callable[[Standing[S]], None] = lambda standing: None  # hears each fate once settled

@@ -10,6 +10,7 @@ from statistics import fmean, variance
 from scipy.special import stdtrit
 
 from rsi.stats.plan import Job, Outcome, Plan, S
+from rsi.stats.pool import ENDLESS, Sizes, draw
 
 CONFIDENCE = 0.95
 
@@ -31,14 +32,14 @@ class Total:
     interval: tuple[float, float] | None
     paired_sd: float | None  # of one instance's difference from the first solver
     instances: int
+    cost_ratio: float | None  # to the first solver's, from runs that took turns
 
 
 def side_by_side(
-    solvers: Sequence[S], tasks: Sequence[str], per_task: int, seed: int
+    solvers: Sequence[S], tasks: Sequence[str], per_task: int, seed: int, sizes: Sizes = ENDLESS
 ) -> Plan[S, list[Total]]:
     """Run every solver on the same fresh instances, taking turns so that drift hits all alike."""
-    seeds = iter(random.Random(f"total {seed}").sample(range(2**31), per_task * len(tasks)))
-    instances = [(task, next(seeds)) for _ in range(per_task) for task in tasks]
+    instances = draw([*tasks] * per_task, random.Random(f"total {seed}"), set(), sizes)
     count = len(solvers)
     turns = [((n + k) % count, at) for n, at in enumerate(instances) for k in range(count)]
     outcomes = yield [Job(solvers[who], *at) for who, at in turns]
@@ -74,16 +75,20 @@ def _total(
     by_task: dict[str, list[Instance]] = defaultdict(list)
     for at in shared:
         by_task[at[0]].append(at)
-    mean = _mean([_mean([own[at] for at in group]) for group in by_task.values()])
+    mean, base = (
+        _mean([_mean([table[at] for at in group]) for group in by_task.values()])
+        for table in (own, first)
+    )
     gains = [[own[at].score - first[at].score for at in group] for group in by_task.values()]
     gain = fmean(fmean(group) for group in gains)
+    ratio = mean.cost / base.cost if mean.cost is not None and base.cost else None
     if len(shared) == 1:
-        return Total(mean.score, mean.cost, gain, None, None, None, 1)
+        return Total(mean.score, mean.cost, gain, None, None, None, 1, ratio)
     error, freedom = _standard_error(gains)
     reach = error * float(stdtrit(freedom, (1 + CONFIDENCE) / 2))
     paired_sd = error * len(gains) / math.sqrt(sum(1 / len(group) for group in gains))
     interval = (gain - reach, gain + reach)
-    return Total(mean.score, mean.cost, gain, error, interval, paired_sd, len(shared))
+    return Total(mean.score, mean.cost, gain, error, interval, paired_sd, len(shared), ratio)
 
 
 def _standard_error(gains: Sequence[Sequence[float]]) -> tuple[float, float]:

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from rsi.text import signed as signed
-
 Kind = Literal["smarter", "cheaper", "both"]
 Stage = Literal["budget", "screen", "first look", "second look", "cost", "against best", "guards"]
 

@@ -1,0 +1,129 @@
+"""Practice, on simulated proposals of known worth."""
+
+import json
+import statistics
+from dataclasses import replace
+
+import pytest
+
+from rsi.stats.plan import follow
+from rsi.stats.pool import Readings
+from rsi.stats.practice import Practice
+from rsi.stats.readiness import assess
+from rsi.stats.rule import Rule
+from tests.stats.landscapes import START, Change, Landscape, Loop, usual
+from tests.stats.worlds import DETERMINISTIC, PLAIN
+
+QUIET = replace(PLAIN, run_sd=0.02, instance_sd=0.27)
+
+
+def fates(landscape):
+    return {id(each.proposal.changes[-1]): each.fate for each in landscape.fates}
+
+
+def readiness(landscape, practice):
+    pool = Readings(START, landscape.world.tasks)
+    follow(pool.read(2, 0), landscape.measure)
+    return assess(practice.claim(), pool, Rule(), 144)
+
+
+@pytest.mark.parametrize("options", [{}, {"mix": False}], ids=["mixed", "raced"])
+def test_winners_are_folded_and_losers_dropped(options):
+    changes = [Change(gain) for gain in (0.1, -0.1, 0.05, -0.3, 0.2, -0.05)]
+    landscape = Landscape(changes, QUIET)
+    practice = landscape.practise(1000, **options)
+    assert [fates(landscape)[id(change)] for change in changes] == ["folded", "dropped"] * 3
+    assert practice.line.gain == pytest.approx(0.35)
+    assert practice.claim().gain == pytest.approx(0.35, abs=0.05)
+
+
+def test_mixing_gains_more_than_racing_from_the_same_runs():
+    def gain(**options):
+        rounds = (Landscape(usual(seed), seed=seed).practise(1000, **options) for seed in range(10))
+        return statistics.fmean(practice.line.gain for practice in rounds)
+
+    assert gain() > 1.2 * gain(mix=False) > 0
+
+
+def test_trials_are_longer_where_proposals_are_dear():
+    def usual_runs(price):
+        landscape = Landscape(usual(0), price=price)
+        landscape.practise(60 * (price + 10), mix=False)
+        return statistics.median(each.runs for each in landscape.fates)
+
+    assert usual_runs(50) > 1.5 * usual_runs(1)
+
+
+def test_a_crash_is_traced_to_its_proposal_and_spoils_no_other():
+    changes = [*(Change(0.1) for _ in range(5)), Change(0.1, crashes=0.5)]
+    landscape = Landscape(changes, QUIET)
+    landscape.practise(1000)
+    assert [fates(landscape)[id(change)] for change in changes] == [*["folded"] * 5, "crashed"]
+
+
+def test_of_two_that_conflict_the_better_is_folded():
+    landscape = Landscape([Change(0.05, place=1), Change(0.2, place=1), Change(0.1)], QUIET)
+    assert landscape.practise(1000).line.gain == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("world", [PLAIN, QUIET, DETERMINISTIC])
+def test_one_plain_winner_takes_few_runs_however_many_there_are(world):
+    landscape = Landscape([Change(0.5)], world)
+    assert readiness(landscape, landscape.practise(100_000)).ready
+    assert landscape.spent < 150
+
+
+def test_a_trial_ends_once_it_could_only_repeat_examples():
+    landscape = Landscape([Change(0.001)], replace(PLAIN, n_tasks=1))
+    landscape.practise(100_000, sizes={"t0": 20})
+    assert landscape.spent < 60
+
+
+@pytest.mark.parametrize("world", [QUIET, DETERMINISTIC])
+def test_a_saving_at_equal_quality_is_sent_to_the_gate(world):
+    landscape = Landscape([Change(cost=0.58)], world, priced=True)
+    ready = readiness(landscape, landscape.practise(1000))
+    assert ready.ready
+    assert ready.saving == pytest.approx(0.42, abs=0.12)
+
+
+def test_a_change_that_changes_nothing_is_named_so():
+    landscape = Landscape([Change()], DETERMINISTIC)
+    assert landscape.practise(1000).claim() is None
+    assert [each.fate for each in landscape.fates] == ["no effect"]
+
+
+def test_a_refused_line_is_not_sent_again_as_it_is():
+    for measured in (0.01, -0.01):
+        practice = Landscape([Change(0.1), Change(0.1)], QUIET).practise(1000)
+        practice.refused(measured)
+        assert practice.claim() is None
+    assert (practice.line, len(practice.on_trial)) == (START, 2)
+
+
+def test_the_line_and_near_misses_survive_being_saved_as_json():
+    practice, solvers = Landscape(usual(1)).practise(300), {}
+
+    def name(solver):
+        return solvers.setdefault(id(solver), (str(len(solvers)), solver))[0]
+
+    saved = json.loads(json.dumps(practice.save(name)))
+    restored = Practice.restore(saved, PLAIN.tasks, dict(solvers.values()).get)
+    assert (restored.line, restored.claim()) == (practice.line, practice.claim())
+    assert [each.proposal for each in restored.on_trial] == [
+        each.proposal for each in practice.on_trial
+    ]
+    assert practice.folded
+    assert practice.on_trial
+
+
+def test_gains_too_small_to_see_in_one_round_add_up_over_several():
+    loop = Loop(Landscape(Change(0.01) for _ in range(10_000)), budget=200)
+    kept = [gain for _ in range(12) if (gain := loop.play())]
+    assert kept
+    assert max(kept) > 0.04
+
+
+def test_a_plateau_gives_at_most_one_false_keep_in_fifty_rounds():
+    loop = Loop(Landscape(usual(0, helpful=0)), budget=400)
+    assert sum(loop.play() is not None for _ in range(100)) <= 2
