@@ -39,6 +39,12 @@ class Line(Generic[S]):
         self.saving = 1 - (1 - self.saving) * (1 - fold.standing.saving)
         self.paired_sd = (max if chaotic else math.hypot)(self.paired_sd, paired_sd)
 
+    def weigh_in(self, gain: float, error: float) -> None:
+        """A fresh measurement of the whole line."""
+        share = self.error**2 / (self.error**2 + error**2)
+        self.gain += share * (gain - self.gain)
+        self.error *= math.sqrt(1 - share)
+
     def claim(self) -> Claim | None:
         """After a refusal, none until practice has found as much again as the line was left."""
         if not self.folds:

@@ -6,6 +6,7 @@ from typing import Any, Generic
 
 from rsi.stats import policy
 from rsi.stats.blame import Tracer
+from rsi.stats.confirm import confirm
 from rsi.stats.line import Fold, Line
 from rsi.stats.lineup import Lineup
 from rsi.stats.panel import Heat, Panel, Trial
@@ -93,7 +94,7 @@ class _Round(Generic[S]):
     def __init__(
         self, line: Line[S], panel: Panel[S], rig: Rig[S], tasks: Sequence[str], seed: int
     ) -> None:
-        self.line, self.panel, self.rig = line, panel, rig
+        self.line, self.panel, self.rig, self.tasks, self.seed = line, panel, rig, tasks, seed
         self.field = policy.Field(len(tasks), sum(rig.sizes.get(task, math.inf) for task in tasks))
         self.lineup, self.tracer = Lineup(panel, rig, tasks, seed), Tracer(rig)
         self.dry = False
@@ -115,6 +116,7 @@ class _Round(Generic[S]):
         self._settle(policy.review(self.panel, self.field, last=True).fates, last=True)
         for standing in self.panel.standings("near miss"):
             self.rig.observe(standing)
+        confirm(self.line, self.rig, self.tasks, self.field.instances, self.seed)
 
     def _take_up(self) -> None:
         """Carry on with the trials that the last round left."""

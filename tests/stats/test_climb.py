@@ -30,7 +30,7 @@ def test_no_budget_is_passed(budget, price, world, merging):
 
 
 def test_the_reported_gain_is_unbiased_and_its_interval_holds():
-    results = [Landscape(usual(seed, helpful=0.4), seed=seed).climb(600) for seed in range(40)]
+    results = [Landscape(usual(seed, helpful=0.4), seed=seed).climb(1000) for seed in range(40)]
     kept = [(result, result.generations[1].gain) for result in results if result.generations[1:]]
     errors = [result.gain - true for result, true in kept]
     assert len(kept) >= 30

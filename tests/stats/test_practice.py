@@ -73,6 +73,18 @@ def test_one_plain_winner_takes_few_runs_however_many_there_are(world):
     assert landscape.spent < 150
 
 
+def test_spare_runs_measure_a_gain_that_a_short_trial_left_vague():
+    def sent(seed):
+        changes = [Change(0.15), *[Change(-0.3)] * 8]
+        landscape = Landscape(changes, replace(PLAIN, pass_fail=True), seed)
+        practice = landscape.practise(1000, mix=False)
+        return readiness(landscape, practice).ready if practice.line.gain > 0 else None
+
+    folded = [ready for seed in range(30) if (ready := sent(seed)) is not None]
+    assert len(folded) >= 15
+    assert statistics.fmean(folded) >= 0.85
+
+
 def test_a_trial_ends_once_it_could_only_repeat_examples():
     landscape = Landscape([Change(0.001)], replace(PLAIN, n_tasks=1))
     landscape.practise(100_000, sizes={"t0": 20})
