@@ -6,21 +6,12 @@ Run it from the checkout: the proposals are those of tests/stats/landscapes.py.
 """
 
 import argparse
-import copy
-import itertools
 
-from tests.stats.landscapes import Change, Landscape, Loop, usual
+from tests.stats.landscapes import Landscape, Loop, usual
 
 GAIN = 0.10
 WITHIN = 3  # rounds
 TRIES = 25  # from the end of each plateau
-
-
-def recovers(loop: Loop, seed: int) -> bool:
-    """One proposal that truly helps comes among the others, and is never made again."""
-    fork = Loop(Landscape(itertools.chain([Change(GAIN)], usual(seed, helpful=0)), seed=seed))
-    fork.budget, fork.practice, fork.pool = copy.deepcopy((loop.budget, loop.practice, loop.pool))
-    return any((fork.play() or 0) > GAIN / 2 for _ in range(WITHIN))
 
 
 def main() -> None:
@@ -33,7 +24,7 @@ def main() -> None:
     for seed in range(options.loops):
         loop = Loop(Landscape(usual(seed, helpful=0), seed=seed), options.budget)
         keeps += sum(loop.play() is not None for _ in range(options.rounds))
-        recoveries += sum(recovers(loop, (seed + 1) * 1000 + n) for n in range(TRIES))
+        recoveries += sum(loop.recovers(GAIN, 1000 * seed + n + 99, WITHIN) for n in range(TRIES))
     print(f"{keeps} false keeps in {options.loops * options.rounds} rounds on a plateau")
     print(f"then {GAIN:+} kept within {WITHIN} rounds: {recoveries} of {options.loops * TRIES}")
 

@@ -1,33 +1,38 @@
-"""Runs that no proposal can use go to measuring the working line itself.
+"""Measures the working line itself, with runs that proposals have no good use for.
 
 Trials end as soon as a new proposal is the better buy, so their estimates are vague and heavily
 shrunk. Left at that, a real gain could look too small for the gate.
 """
 
 import math
+import random
 from collections.abc import Sequence
 
 from rsi.stats.line import Line
 from rsi.stats.plan import S, follow
+from rsi.stats.pool import capacity
 from rsi.stats.rig import Rig
 from rsi.stats.rule import LEAST_SAVING, per_task
 from rsi.stats.total import side_by_side
 
-PLAIN = 4  # errors above zero
+PLAIN = 3  # errors above zero
 HOPELESS = 2  # errors below it
-FINEST = 144  # pairs; a gain that needs more is too small for the gate as well
+FINEST = 300  # pairs' worth of evidence; a gain that needs more is too small for the gate
 
 
-def confirm(line: Line[S], rig: Rig[S], tasks: Sequence[str], instances: float, seed: int) -> None:
-    """Pair the line with the incumbent until its gain is plain, or as clear as it can be."""
+def confirm(
+    line: Line[S], rig: Rig[S], tasks: Sequence[str], seed: int, share: float = 1.0
+) -> None:
+    """Pair the line with the incumbent until its gain is plain, in a share of the runs left."""
     if not line.folds or line.refused_gain is not None or line.saving >= LEAST_SAVING:
         return
-    each, floor = per_task(1, len(tasks)), line.paired_sd / math.sqrt(min(FINEST, instances))
-    for batch in range(FINEST // (each * len(tasks))):
+    each, finest = per_task(1, len(tasks)), min(FINEST, capacity(tasks, rig.sizes))
+    seeds = random.Random(f"confirm {seed} {share}")
+    for _ in range(int(share * rig.runs_left() // (2 * each * len(tasks)))):
         unclear = -HOPELESS * line.error < line.gain < PLAIN * line.error
-        if not unclear or line.error <= floor or rig.runs_left() < 2 * each * len(tasks):
+        if not unclear or line.error <= line.paired_sd / math.sqrt(finest):
             return
         solvers = (line.incumbent, line.solver)
-        plan = side_by_side(solvers, tasks, each, seed * FINEST + batch, rig.sizes)
+        plan = side_by_side(solvers, tasks, each, seeds.getrandbits(62), rig.sizes)
         total = follow(plan, rig.measure)[1]
         line.weigh_in(total.gain, line.paired_sd / math.sqrt(total.instances))

@@ -27,6 +27,7 @@ class Line(Generic[S]):
     error: float = 0.0
     saving: float = 0.0
     paired_sd: float = 0.0
+    tried: int = 0  # proposals, since the incumbent was kept
     # Set once the gate has refused it, to what it was then credited with.
     refused_gain: float | None = None
     refused_saving: float = 0.0

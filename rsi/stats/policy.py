@@ -23,6 +23,9 @@ OVERLAP = 0.1  # pairs that merge, but mend the same thing; too rare to measure,
 LINGER = 1.25  # good proposals stay on trial longer than the usual one
 TAPER = 3  # hold no more than what is left could buy this many times over
 
+PLATEAU = 1000  # proposals without a keep
+PATIENCE = 30  # there, a trial goes on for evidence that is worth this much less
+HIGHEST_BAR = 0.05  # and a fold must be expected to gain this many noise sds
 LEAST_WORTH = 2e-5  # in noise sds per unit of evidence; ends a trial when nothing else would
 FEWEST_RUNS = 6
 COVERED_TASKS = 12  # a fold waits until it has met this many tasks, or all
@@ -32,10 +35,16 @@ COST_RUNS = 48  # the longest wait for a likely saving to become clear
 
 @dataclass(frozen=True)
 class Field:
-    """What there is to practise on."""
+    """What there is to practise on, and how that has gone."""
 
     tasks: int
     instances: float  # once a trial has had as many runs, more would only repeat them
+    fruitless: int  # proposals that earlier rounds have tried since the last keep
+
+    @property
+    def wariness(self) -> float:
+        """From 0 to 1. On a plateau, short trials bury the rare gain among folds that do none."""
+        return min(self.fruitless / PLATEAU, 1)
 
 
 @dataclass(frozen=True)
@@ -73,10 +82,11 @@ def review(
     score, count = panel.score, len(panel.trials)
     # A clear saving is worth a loss of half the margin that the gate allows it.
     cheaper = panel.clear_savings() >= LEAST_SAVING
-    bars = -MARGIN / 2 * cheaper
+    bar, patience = HIGHEST_BAR * field.wariness, PATIENCE**field.wariness
+    bars = np.where(cheaper, -MARGIN / 2, bar)
     rates = worth(
         np.vstack([score.belief.weights, score.prior.weights]),
-        np.append(bars, 0),
+        np.append(bars, bar),
         np.append(np.zeros(count), price or 0),
     )
     good = score.belief.mean > bars
@@ -85,6 +95,7 @@ def review(
         # In a crowd a new proposal is worth less, and a good one spoils others while it waits.
         crowding = math.sqrt(1 + max(count - 1, 0) * _interference(panel))
         going_rates = going_rates.clip(rates[-1] * np.where(good, crowding, 1 / crowding))
+    going_rates /= patience
     may_save = _may_save(panel) & ~cheaper
 
     fates: dict[Trial[Any], Fate] = {}

@@ -107,7 +107,7 @@ class Readings(Generic[S]):
     @property
     def capacity(self) -> float:
         """The most pairs that one gate can have."""
-        return sum(self.sizes.get(task, math.inf) for task in self.tasks)
+        return capacity(self.tasks, self.sizes)
 
     def add(self, reading: Reading) -> None:
         """A repeat on one instance is no fresh sample, so only an instance's first run counts.
@@ -147,6 +147,11 @@ class Readings(Generic[S]):
         interval = (score - reach, score + reach) if len(runs) > len(tasks) else None
         costs = mean_costs(tasks, runs)
         return Summary(score, interval, None if costs is None else float(costs.mean()), len(runs))
+
+
+def capacity(tasks: Iterable[str], sizes: Sizes) -> float:
+    """How many instances these tasks have."""
+    return sum(sizes.get(task, math.inf) for task in tasks)
 
 
 def instances(runs: Iterable[Run]) -> set[tuple[str, int]]:

@@ -1,6 +1,5 @@
 """Practice: try many proposals in the same runs, and fold the good ones into the working line."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic
 
@@ -11,9 +10,11 @@ from rsi.stats.line import Fold, Line
 from rsi.stats.lineup import Lineup
 from rsi.stats.panel import Heat, Panel, Trial
 from rsi.stats.plan import Job, S
+from rsi.stats.pool import capacity
 from rsi.stats.readiness import Claim
 from rsi.stats.rig import Fate, RanDry, Rig, Standing
 
+SECOND_OPINION = 0.3  # of a round on a plateau, the most spent on the line that it inherits
 PATIENCE = 100  # failed proposals in a row, after which a round asks for no more
 
 
@@ -67,6 +68,7 @@ class Practice(Generic[S]):
             return
         parts = [fold.standing.proposal for fold in line.folds if not fold.retried]
         self.replace(line.incumbent)
+        self._line.tried = line.tried
         if len(line.folds) > 1:
             self._panel.add([Trial(part, part, retried=True) for part in parts[: policy.WIDEST]])
 
@@ -95,13 +97,14 @@ class _Round(Generic[S]):
         self, line: Line[S], panel: Panel[S], rig: Rig[S], tasks: Sequence[str], seed: int
     ) -> None:
         self.line, self.panel, self.rig, self.tasks, self.seed = line, panel, rig, tasks, seed
-        self.field = policy.Field(len(tasks), sum(rig.sizes.get(task, math.inf) for task in tasks))
+        self.field = policy.Field(len(tasks), capacity(tasks, rig.sizes), line.tried)
         self.lineup, self.tracer = Lineup(panel, rig, tasks, seed), Tracer(rig)
         self.dry = False
         self.latest: list[Trial[S]] = []  # the newest proposal on this line, on trial or not
 
     def play(self) -> None:
         self._take_up()
+        confirm(self.line, self.rig, self.tasks, self.seed, SECOND_OPINION * self.field.wariness)
         urgency: Mapping[Trial[S], float] = {}
         while True:
             price, left = self._recruit()
@@ -109,14 +112,14 @@ class _Round(Generic[S]):
                 break
             self._run(self.lineup.next(self.line.solver, urgency, price, left))
             buying = not self.dry and left >= price + 2 * policy.FEWEST_RUNS
-            in_evidence = price / self.lineup.runs_per_evidence.value if buying else None
-            review = policy.review(self.panel, self.field, in_evidence)
+            in_evidence = price / self.lineup.runs_per_evidence.value
+            review = policy.review(self.panel, self.field, in_evidence if buying else None)
             self._settle(review.fates)
             urgency = review.urgency
         self._settle(policy.review(self.panel, self.field, last=True).fates, last=True)
         for standing in self.panel.standings("near miss"):
             self.rig.observe(standing)
-        confirm(self.line, self.rig, self.tasks, self.field.instances, self.seed)
+        confirm(self.line, self.rig, self.tasks, self.seed)
 
     def _take_up(self) -> None:
         """Carry on with the trials that the last round left."""
@@ -155,6 +158,7 @@ class _Round(Generic[S]):
                 self.latest = [trial]
         if new:
             panel.add(new)
+            self.line.tried += len(new)
         return price, left
 
     @property

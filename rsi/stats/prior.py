@@ -19,7 +19,6 @@ Array = NDArray[np.float64]
 MEMORY = 300  # proposals; older ones no longer shape the prior
 OPEN_MIND = 15  # the first guess always weighs as much as this many proposals
 LARGEST = 256.0
-HARMS, HELPS = (0.3, 0.7), (0.125, 0.4)
 FIRST_EVIDENCE = 15  # a guess at what a trial takes
 MOST_EVIDENCE = 1000
 
@@ -106,7 +105,7 @@ def _grid() -> _Grid:
         shares = np.minimum(sizes / small, 1) / (1 + (sizes / large) ** 2)
         return np.array(shares / shares.sum())
 
-    harms, helps = between(*HARMS), between(*HELPS)  # harm is commoner, and larger
+    harms, helps = between(0.3, 0.7), between(0.1, 0.3)  # harm is commoner, and larger
     centres = np.concatenate([[0], -sizes, sizes])
     ahead, hurdles = np.exp2(np.arange(1.0, 12.0)), np.linspace(-3, 3, 13)
     clears = ndtr(np.multiply.outer(centres, np.sqrt(ahead))[..., None] - hurdles)

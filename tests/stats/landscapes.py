@@ -1,5 +1,6 @@
 """Simulated proposals of known worth, and rounds played on them as `rsi run` plays its own."""
 
+import copy
 import itertools
 import random
 from dataclasses import dataclass, field
@@ -118,6 +119,13 @@ class Loop:
         self.landscape, self.budget, self.tasks = landscape, budget, landscape.world.tasks
         self.practice, self.pool = Practice(START, self.tasks), Readings(START, self.tasks)
         self._seeds = itertools.count(landscape.seed * 10**6)
+
+    def recovers(self, gain, seed, rounds=3):
+        """In a copy of this loop, is one real gain kept? It is proposed once, and nothing else helps."""
+        changes = itertools.chain([Change(gain)], usual(seed, helpful=0))
+        fork = Loop(Landscape(changes, seed=seed), self.budget)
+        fork.practice, fork.pool = copy.deepcopy((self.practice, self.pool))
+        return any((fork.play() or 0) > gain / 2 for _ in range(rounds))
 
     def play(self):
         """The true gain of what the round kept, if anything."""

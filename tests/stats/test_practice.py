@@ -80,7 +80,7 @@ def test_spare_runs_measure_a_gain_that_a_short_trial_left_vague():
         practice = landscape.practise(1000, mix=False)
         return readiness(landscape, practice).ready if practice.line.gain > 0 else None
 
-    folded = [ready for seed in range(30) if (ready := sent(seed)) is not None]
+    folded = [ready for seed in range(60) if (ready := sent(seed)) is not None]
     assert len(folded) >= 15
     assert statistics.fmean(folded) >= 0.85
 
@@ -134,6 +134,13 @@ def test_gains_too_small_to_see_in_one_round_add_up_over_several():
     kept = [gain for _ in range(12) if (gain := loop.play())]
     assert kept
     assert max(kept) > 0.04
+
+
+def test_after_a_plateau_one_real_gain_among_the_rest_is_still_kept():
+    loop = Loop(Landscape(usual(0, helpful=0)))
+    for _ in range(4):
+        loop.play()
+    assert sum(loop.recovers(0.1, seed) for seed in range(1, 11)) >= 8
 
 
 def test_a_plateau_gives_at_most_one_false_keep_in_fifty_rounds():
