@@ -25,6 +25,7 @@ from rsi.loop.ready import ready_guard
 from rsi.loop.rescore import as_rescore
 from rsi.loop.scorer import Scorer, Tab, open_scorer
 from rsi.loop.workshop import Workshop
+from rsi.propose.bounds import code_size
 from rsi.propose.connect import open_proposer
 from rsi.propose.proposer import Proposer
 from rsi.stats.budget import Split, split_budget
@@ -158,6 +159,7 @@ class _Round:
             mix=desk.journal.recall("mix", lambda: mix),
             workers=desk.journal.recall("workers", lambda: self.scorer.workers),
             sizes=desk.setup.suite.sizes("practice"),
+            bulk=code_size,
             observe=workshop.observe,
         )
         self.practice.run(rig, desk.seed("practice"))

@@ -14,7 +14,7 @@ def describe(rule: Rule, n_tasks: int, n_older: int = 0) -> str:
         "Guards on every keep": _guards(rule, n_older),
     }
     return "\n".join(
-        f"## {heading}\n\n" + "".join(f"- {point}\n" for point in points)
+        f"### {heading}\n\n" + "".join(f"- {point}\n" for point in points)
         for heading, points in sections.items()
     )
 

@@ -185,6 +185,11 @@ class _Round(Generic[S]):
         self._end(culprits)
 
     def _settle(self, fates: Mapping[Trial[S], Fate], last: bool = False) -> None:
+        bulk, line = self.rig.bulk, self.line.solver
+        fates = {
+            trial: "folded" if fate == "no effect" and bulk(trial.alone) < bulk(line) else fate
+            for trial, fate in fates.items()
+        }
         self._end({trial: fate for trial, fate in fates.items() if fate != "folded"})
         for trial in fates:
             if trial in self.panel.trials and (last or not self._outranked(trial)):

@@ -38,4 +38,5 @@ class Rig(Generic[S]):
     mix: bool = True  # False where a build is dear: each run then holds one proposal at most
     workers: int = 1
     sizes: Sizes = field(default_factory=dict)
+    bulk: Callable[[S], float] = lambda solver: 0  # of two that score the same, the smaller stays
     observe: Callable[[Standing[S]], None] = lambda standing: None  # hears each fate once settled

@@ -31,6 +31,20 @@ def round_of(outcome="not-ready", proposals=None, claimed=0.1, measured=None):
     )
 
 
+def test_at_the_same_score_less_code_is_folded_and_waits_for_a_gain(toy, serve):
+    leaner = change("    sum(range(SPIN))", "    pass", "Spin no more")
+    longer = change("POLISH = 0.0", "POLISH = 0.0 * 1", "Say it at length")
+    toy.use(serve([leaner, longer]))
+    toy.configure(budget={"runs_per_round": 200})
+    first = toy.play()
+    fates = dict(toy.rows("SELECT summary, fate FROM proposals WHERE fingerprint NOT NULL"))
+    assert fates == {"Spin no more": "folded", "Say it at length": "no effect"}
+    assert (first.outcome, toy.count("runs", "purpose = 'gate'")) == ("not-ready", 0)
+    toy.use(serve([BETTER]))
+    assert toy.play().candidate.changes == ("Spin no more", "Aim higher")
+    assert "range(SPIN)" not in toy.git("show", "v1:solver/solve.py")
+
+
 def test_marked_constants_are_tuned_with_no_model(tmp_path):
     toy = Toy(tmp_path, TUNABLE, PEAKED)
     nowhere = {"kind": "command", "command": ["false"]}

@@ -121,7 +121,7 @@ class Loop:
         self._seeds = itertools.count(landscape.seed * 10**6)
 
     def recovers(self, gain, seed, rounds=3):
-        """In a copy of this loop, is one real gain kept? It is proposed once, and nothing else helps."""
+        """Does a copy of this loop keep a gain that is proposed once, when nothing else helps?"""
         changes = itertools.chain([Change(gain)], usual(seed, helpful=0))
         fork = Loop(Landscape(changes, seed=seed), self.budget)
         fork.practice, fork.pool = copy.deepcopy((self.practice, self.pool))

@@ -114,7 +114,8 @@ def test_a_refused_line_is_not_sent_again_as_it_is():
 
 
 def test_the_line_and_near_misses_survive_being_saved_as_json():
-    practice, solvers = Landscape(usual(1)).practise(300), {}
+    rounds = (Landscape(usual(seed)).practise(300) for seed in range(20))
+    practice, solvers = next(each for each in rounds if each.folded and each.on_trial), {}
 
     def name(solver):
         return solvers.setdefault(id(solver), (str(len(solvers)), solver))[0]
@@ -125,8 +126,6 @@ def test_the_line_and_near_misses_survive_being_saved_as_json():
     assert [each.proposal for each in restored.on_trial] == [
         each.proposal for each in practice.on_trial
     ]
-    assert practice.folded
-    assert practice.on_trial
 
 
 def test_gains_too_small_to_see_in_one_round_add_up_over_several():
