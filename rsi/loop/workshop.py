@@ -42,6 +42,7 @@ class Workshop:
     _repairs: set[int] = field(default_factory=set)
     _fruitless: int = 0
     _delivered: int = 0
+    _in_hand: int = 0
     _seconds: float = 0.0
     _runs: int = 0  # those that writing took
 
@@ -76,7 +77,7 @@ class Workshop:
 
     def price(self) -> float:
         """Of one usable proposal, in runs."""
-        count = max(self._delivered, 1)
+        count = max(self._delivered + self._in_hand, 1)
         usd = self.desk.ledger.calls.usd_in_round(self.desk.number, "proposer")
         price = self.desk.allowance.price(self._seconds / count, usd / count)
         return max(price, self._runs / count)
@@ -130,6 +131,7 @@ class Workshop:
             case Offer():
                 return self.catalogue.add_offer(parent, attempt)
             case Draft():
+                self._in_hand = attempt.in_hand
                 self.catalogue.add_steps(attempt.steps)
                 return self.catalogue.add(parent, attempt)
             case ProposalFailed():

@@ -67,6 +67,7 @@ class Draft:
     steps: tuple[Step, ...] = ()
     method: tuple[str, ...] = ()  # what went into it, such as "tools" or "tuner"
     lessons: tuple[str, ...] = ()  # the names of those that its writer was shown
+    in_hand: int = 0  # further drafts that the same call has paid for
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rsi.errors import UsageError
 from rsi.models.chat import Message, Model, Request
@@ -75,7 +75,7 @@ class Sampler:
             self.seen.add(sample)
             draft = _draft(parent, formula, expression)
             if draft.summary not in told and not flaw(formula, expression):
-                return draft
+                return replace(draft, in_hand=len(set(self.waiting) - self.seen))
         return None
 
     def _sample(self, formula: Formula, brief: Brief, crash: Crash | None) -> list[str]:

@@ -57,6 +57,12 @@ def test_a_batch_is_handed_out_on_the_parent_of_the_moment_then_the_next_formula
     assert proposer.propose(tree_of(MARKED), brief_of()).summary == "urgency: return age"
 
 
+def test_a_draft_says_how_many_more_its_batch_has_paid_for():
+    proposer, _ = embedded(["-slack", "slack * 2", "slack * 2", "slack / 3"])
+    drafts = [proposer.propose(tree_of(MARKED), brief_of()) for _ in range(3)]
+    assert [draft.in_hand for draft in drafts] == [2, 1, 0]
+
+
 def test_formulas_that_cannot_help_are_dropped_for_free():
     useless = ["(length", "age", "math.nope(slack)", "open(slack)", "7", "length", "slack; 1"]
     repeats = ["(slack+1)", "slack + 2", "slack + 3", "(yield slack)", "cost(slack, 1)"]
