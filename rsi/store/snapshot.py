@@ -1,4 +1,4 @@
-"""A second copy of the ledger and the hidden seed, for when .rsi/ is lost."""
+"""A second copy of the ledger, the hidden seed and the lessons, which `git clean` deletes."""
 
 import shutil
 import time
@@ -16,6 +16,9 @@ def take_snapshot(workspace: Workspace, ledger: Ledger) -> None:
     if not _seed_copy(workspace).exists():
         _copy(workspace.hidden_seed, _seed_copy(workspace))
     ledger.database.copy_to(workspace.snapshot)
+    shutil.rmtree(_lessons_copy(workspace), ignore_errors=True)
+    if workspace.lessons.is_dir():
+        shutil.copytree(workspace.lessons, _lessons_copy(workspace), symlinks=True)
 
 
 def restore_snapshot(workspace: Workspace) -> Path | None:
@@ -27,6 +30,8 @@ def restore_snapshot(workspace: Workspace) -> Path | None:
         raise UsageError("the ledger and the hidden seed are sound; there is nothing to restore")
     workspace.make_private_folders()
     _copy(_seed_copy(workspace), workspace.hidden_seed)
+    if _lessons_copy(workspace).exists() and not workspace.lessons.exists():
+        shutil.copytree(_lessons_copy(workspace), workspace.lessons, symlinks=True)
     if sound:
         return None
     aside = _set_aside(workspace)
@@ -59,6 +64,10 @@ def _set_aside(workspace: Workspace) -> Path | None:
 
 def _seed_copy(workspace: Workspace) -> Path:
     return workspace.vault / workspace.hidden_seed.name
+
+
+def _lessons_copy(workspace: Workspace) -> Path:
+    return workspace.vault / workspace.lessons.name
 
 
 def _copy(source: Path, target: Path) -> None:

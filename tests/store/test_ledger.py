@@ -32,13 +32,15 @@ def test_the_ledger_and_seed_survive_git_clean(toy, serve):
     toy.git("commit", "--quiet", "--all", "--message", "Settings")
     toy.play()
     record, seed, runs = toy.record, toy.workspace.hidden_seed.read_text(), toy.count("runs")
+    [lesson] = toy.workspace.lessons.glob("*.md")
+    taught = lesson.read_text()
     toy.git("clean", "-xffd")
     assert "rsi restore" in toy.rsi("run", status=1).stderr
 
     toy.rsi("restore")
 
     assert (toy.record, toy.workspace.hidden_seed.read_text()) == (record, seed)
-    assert toy.count("runs") == runs
+    assert (toy.count("runs"), lesson.read_text()) == (runs, taught)
     toy.use(serve([POLISHED]))
     assert toy.play().generation == "v2"
 
