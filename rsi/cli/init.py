@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from rsi.errors import UsageError
-from rsi.loop.adopt import from_data, from_metric, from_openevolve, graded_by
+from rsi.loop.adopt import from_data, from_metric, from_openevolve, graded_by, with_its_code
 from rsi.loop.project import Project
 from rsi.loop.start import MODEL_TIMEOUT_S, Start, from_own, from_solver, from_template, words
 
@@ -123,6 +123,7 @@ def _scored(options: Options, here: Path, find: Callable[[Path], Path], read: li
         return start.setting(
             "tasks", metric=options.minimize or options.maximize or " ", direction=direction
         )
+    start = with_its_code(start, solver, options.build)
     return start.setting("solver", timeout_s=MODEL_TIMEOUT_S) if options.model else start
 
 

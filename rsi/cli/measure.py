@@ -68,7 +68,9 @@ def _noise_lines(noise: "Noise", instances: int) -> Iterator[str]:
 @app.command()
 def rescore(
     context: typer.Context,
-    revisions: Annotated[list[str], typer.Argument(metavar="REV...")],
+    revisions: Annotated[
+        list[str] | None, typer.Argument(metavar="REV", help="By default, v0 and the incumbent.")
+    ] = None,
     per_task: PerTask = None,
     as_json: AsJson = False,
 ) -> None:
@@ -79,7 +81,7 @@ def rescore(
     from rsi.loop.rescore import rescore
 
     with working() as control:
-        rescores = rescore(workspace_of(context), control, revisions, per_task)
+        rescores = rescore(workspace_of(context), control, revisions or ["v0", "HEAD"], per_task)
     if as_json:
         say_json(rescores)
     else:

@@ -74,6 +74,16 @@ def graded_by(start: Start, solver: Path, grading: str) -> Start:
     return replace(start, task_files=copies).setting("tasks", grading=grader.name)
 
 
+def with_its_code(start: Start, solver: Path, build: str | None) -> Start:
+    """A solver named by one file needs the modules and headers beside it, but not the tasks'."""
+    if not (solver.is_file() and solver.name in start.solver):
+        return start
+    project = Project(solver.parent)
+    private = {file.data for file in start.task_files.values() if file.data}
+    code = project.code_of(solver, build or "", private) - {solver}
+    return replace(start, solver=start.solver.changed(project.tree(code)))
+
+
 def from_openevolve(project: Project, program: Path | None, evaluator: Path | None) -> Start:
     root = project.root
     if not root.is_dir():

@@ -2,9 +2,11 @@
 
 import math
 import random
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from statistics import fmean
 
 from rsi.loop.allowance import Allowance
@@ -31,7 +33,7 @@ from rsi.tasks.adapters.harness import FOLDER, OURS
 from rsi.tasks.suite import Suite
 from rsi.tasks.task import PARTS, SEED_LIMIT, SETS
 from rsi.text import counted, one_line, signed
-from rsi.trees.tree import File, Tree
+from rsi.trees.tree import BadTree, File, Tree
 
 SAMPLE_S = 30
 """After this long, the sample of runs grows no further."""
@@ -49,11 +51,17 @@ def check(workspace: Workspace, control: Control) -> Iterator[Finding]:
         yield Finding("settings", "ok", f"flags on: {', '.join(flags)}" if flags else "rsi.toml")
         yield _kind(setup)
         yield _editable(setup, tree)
+        yield from _own_judge(setup, tree)
         with open_scorer(setup, ledger, lambda: control.interrupted, Tab()) as scorer:
             yield Finding("confinement", "ok", "passed its self-test")
             yield from _tasks(setup, ledger)
             runs = _sample(setup, scorer, tree, rule)
-            yield _solver(setup.suite, incumbent.tag, runs)
+            yield _solver(setup, incumbent.tag, runs)
+            if edited := _edits(workspace, ledger, tree):
+                if all(run.failed for run in runs):
+                    yield _solver(setup, "your edit", _sample(setup, scorer, edited, rule))
+                detail = f"holds your edits; rounds run {incumbent.tag} until you `rsi submit` them"
+                yield Finding("solver/", "warning", detail)
             yield from _grading(setup, scorer, tree, runs)
         yield try_proposer(setup, ledger, control)
         if not all(run.failed for run in runs):
@@ -81,11 +89,38 @@ def _editable(setup: Setup, tree: Tree) -> Finding:
     return Finding("editable", "ok", _listed(paths))
 
 
+def _own_judge(setup: Setup, tree: Tree) -> Iterator[Finding]:
+    """A command that names the solver's files and no fixed one has no evaluator to hold still."""
+    metric, patterns = setup.settings.tasks.metric, setup.settings.solver.editable
+    if not (metric and setup.suite.harness) or regions_of(tree, patterns):
+        return
+    named = {word.removeprefix("./") for word in re.split(r"[\s'\";|&]+", _command(setup))}
+    own = [path for path in tree if path in named and is_editable(path, patterns)]
+    if own and named.isdisjoint(setup.suite.harness.files):
+        detail = (
+            f"a proposal can rewrite {own[0]}, and so how {metric} is computed; keep that code "
+            "out of the solver, or mark what may change with rsi:begin and rsi:end"
+        )
+        yield Finding("editable", "warning", detail)
+
+
+def _command(setup: Setup) -> str:
+    return " ".join(setup.launch.command or ())
+
+
+def _edits(workspace: Workspace, ledger: Ledger, incumbent: Tree) -> Tree | None:
+    with suppress(BadTree, OSError):
+        found = Tree.read(workspace.solver)
+        if found not in (incumbent, ledger.trees.load(ledger.database.note("checked out"))):
+            return found
+    return None
+
+
 def _tasks(setup: Setup, ledger: Ledger) -> Iterator[Finding]:
     suite = setup.suite
     found = [finding for task in suite.tasks.values() for finding in probe_generator(task)]
     found += [Finding("tasks", "warning", doubt) for doubt in suite.doubts]
-    if setup.settings.tasks.metric and "{seed}" not in " ".join(setup.launch.command or ()):
+    if setup.settings.tasks.metric and "{seed}" not in _command(setup):
         detail = (
             "the command has no {seed}, so hidden runs repeat the test that is practised on, "
             "and a gain may hold on that test alone"
@@ -135,23 +170,36 @@ def _sample(setup: Setup, scorer: Scorer, tree: Tree, rule: Rule) -> list[Stored
     return runs
 
 
-def _solver(suite: Suite, tag: str, runs: list[StoredRun]) -> Finding:
+def _solver(setup: Setup, tag: str, runs: list[StoredRun]) -> Finding:
     if failures := Counter(run.error for run in runs if run.failed):
-        why = one_line(failures.most_common(1)[0][0], 600)
-        if suite.harness and "No such file" in why:
-            why += f"; copy what a run needs into {FOLDER}/"
+        why = _with_fix(setup, one_line(failures.most_common(1)[0][0], 600))
         return Finding(
             "solver",
             "fault" if failures.total() == len(runs) else "warning",
             f"{tag} failed {failures.total()} of {counted(len(runs), 'run')}: {why}",
         )
     score = fmean(run.score for run in runs)
-    lower = all(task.direction == "min" for task in suite.tasks.values())
+    lower = all(task.direction == "min" for task in setup.suite.tasks.values())
     said = f"{-score:.4g} (lower is better, so logs show it negated)" if lower else f"{score:.3f}"
     cost = fmean(run.cost for run in runs)
     each = f"{cost:.3g} s of CPU" if runs[0].usd is None else f"${cost:.3g}"
     detail = f"{tag} scores {said} over {counted(len(runs), 'run')}, at {each} each"
     return Finding("solver", "ok", detail)
+
+
+def _with_fix(setup: Setup, why: str) -> str:
+    """The fixes that only the workspace's owner can make, so that a run's own error omits them."""
+    if "No such file" in why:
+        return f"{why}; copy what a run needs into {FOLDER if setup.suite.harness else 'solver'}/"
+    for source in setup.suite.sources:
+        if (missing := f"No module named {source.stem!r}") in why:
+            return (
+                f"{missing}: {source.name} belongs to the tasks, which a solver cannot read; "
+                "copy what it needs of that into solver/"
+            )
+    if "printed no answer" in why and _command(setup).endswith(".py"):
+        return f'{why}, or replace [solver] command with entry = "FILE.py:FUNCTION"'
+    return why
 
 
 def _grading(setup: Setup, scorer: Scorer, tree: Tree, runs: list[StoredRun]) -> Iterator[Finding]:
@@ -218,11 +266,12 @@ def _forecast(setup: Setup, runs: list[StoredRun], workers: int, rule: Rule) -> 
         return
     finer = found.second_mde if found.second_mde != found.mde else None
     second = f" ({signed(finer)} at the second look)" if finer else ""
+    cheaper = f", or a saving of {found.saving_mde:.0%}" if found.saving_mde < 1 else ""
     yield Finding(
         "gate",
         "ok",
         f"with a run sd of {found.run_sd:.3g} it can detect a gain of {signed(found.mde)}{second}, "
-        f"less as the pool grows or pairing removes noise, or a saving of {found.saving_mde:.0%}",
+        f"less as the pool grows or pairing removes noise{cheaper}",
     )
 
 

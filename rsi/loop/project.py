@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from rsi.errors import UsageError
 from rsi.loop.start import read_file
 from rsi.tasks.data_files import path_patterns
-from rsi.tasks.user_code import with_imports
+from rsi.tasks.user_code import imported_by, with_imports
 from rsi.trees.tree import LITTER, MAX_BYTES, MAX_FILES, BadTree, File, Tree
 
 _NOT_SOURCE = {"openevolve_output", *LITTER}
@@ -19,6 +19,7 @@ _COMPILED = (".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs", ".go")
 _SCRIPTS = (".sh", ".bash", ".js", ".mk", "Makefile")
 _READ_UNASKED = {"make": "Makefile", "pytest": "conftest.py pytest.ini", "cargo": "Cargo.toml"}
 _HOLDS_A_KEY = re.compile(rb"""^[ \t-]*api_key:[ \t]*["']?(?!null\b)[\w-]""", re.MULTILINE)
+_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"\0\n]+)"', re.MULTILINE)
 _WORD = re.compile(r"""[^\s\0"'|&;<>=():,]+""")
 
 
@@ -63,6 +64,29 @@ class Project:
             found = self._files([*known, *named])
             waiting = [file for file in found if file not in known]
         return found
+
+    def code_of(self, solver: Path, build: str, private: Collection[bytes]) -> set[Path]:
+        """The solver, the sources that its build names, and what those import or include.
+
+        Never data, which may hold answers, nor a file with `private` contents.
+        """
+        compiled = [path for path in self.named_in(build, self.root) if path.suffix in _COMPILED]
+        found, waiting = {solver}, [*compiled, *self._code_used_by(solver)]
+        while waiting:
+            file = waiting.pop()
+            fit = file not in found and self._holds(file) and file.is_file()
+            if fit and read_file(file).data not in private:
+                found.add(file)
+                waiting += self._code_used_by(file)
+        return found
+
+    def _code_used_by(self, file: Path) -> Iterator[Path]:
+        if file.suffix in _COMPILED:
+            for name in _INCLUDE.findall(file.read_text(errors="replace")):
+                yield Path(os.path.normpath(file.parent / name))
+        elif file.suffix == ".py":
+            with suppress(SyntaxError, ValueError):  # it may be for another Python
+                yield from imported_by(file, self.root)
 
     def tree(self, paths: Iterable[Path]) -> Tree:
         files = {str(path.relative_to(self.root)): read_file(path) for path in self._files(paths)}

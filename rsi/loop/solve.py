@@ -37,7 +37,15 @@ def pick_task(suite: Suite, name: str | None) -> Task:
 
 
 def solve(setup: Setup, control: Control, tree: Tree, task: Task, path: Path) -> Iterator[Marked]:
-    instances, staged = read_instances(task, path), setup.suite.staged(tree)
+    try:
+        instances, staged = read_instances(task, path), setup.suite.staged(tree)
+    except UsageError as error:
+        if not setup.suite.harness:
+            raise
+        raise UsageError(
+            "this solver's evaluator makes its own instances, so there is no file to solve; "
+            "use the files in solver/ in your project"
+        ) from error
     # Only a solver that spends money needs to write, and so to wait for a round.
     paid = setup.settings.solver.model is not None
     with (

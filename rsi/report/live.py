@@ -10,6 +10,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from rsi.report.logs import log_plainly
+from rsi.report.words import size
 from rsi.stats.verdict import Look
 from rsi.text import counted, one_line, signed
 
@@ -68,7 +69,7 @@ def evidence(look: Look) -> str:
         for name, bound in [("keeps above", look.keep_above), ("ends below", look.refuse_below)]
         if bound is not None
     ]
-    so_far = f"{signed(look.gain)} ± {look.error:.2g} in {counted(look.runs, 'run')}"
+    so_far = f"{signed(look.gain)} ± {size(look.error)} in {counted(look.runs, 'run')}"
     return ", ".join([f"{look.stage}: {so_far}", *bounds])
 
 
@@ -80,7 +81,9 @@ def _lines(scene: Scene) -> Iterator[str]:
         yield f"Gate, {evidence(scene.look)}"
     best = sorted(scene.on_trial, key=lambda trial: -trial.gain)
     for trial in best[:MOST_TRIALS]:
-        estimate = f"{signed(trial.gain):>8} ± {trial.error:<7.2g}{counted(trial.runs, 'run'):>9}"
+        estimate = (
+            f"{signed(trial.gain):>8} ± {size(trial.error):<7}{counted(trial.runs, 'run'):>9}"
+        )
         yield f"{estimate}  {one_line(trial.summary)}"
     if len(best) > MOST_TRIALS:
         yield f"and {len(best) - MOST_TRIALS} more on trial"

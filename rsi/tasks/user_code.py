@@ -78,7 +78,7 @@ def with_imports(
     waiting = set(sources)
     while waiting:
         found |= waiting
-        waiting = {file for source in waiting for file in _imported(source, folder, wanted)} - found
+        waiting = {file for each in waiting for file in imported_by(each, folder, wanted)} - found
     return found
 
 
@@ -113,8 +113,8 @@ def _package(module_name: str) -> str:
     return module_name.partition(".")[0]
 
 
-def _imported(
-    source: Path, folder: Path, wanted: Callable[[ast.stmt], bool] | None
+def imported_by(
+    source: Path, folder: Path, wanted: Callable[[ast.stmt], bool] | None = None
 ) -> Iterator[Path]:
     statements = filter(wanted, ast.parse(source.read_bytes(), source).body)
     for node in chain.from_iterable(map(ast.walk, statements)):

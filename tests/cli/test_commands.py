@@ -102,6 +102,7 @@ def test_rescore_interleaves_generations_and_records_the_result(toy, serve):
     assert toy.record["total"]["instances"] == 10
     trees = [tree for (tree,) in toy.rows("SELECT tree FROM runs WHERE purpose = 'rescore'")]
     assert len(set(trees[:10])) == len(set(trees[10:])) == 2
+    assert list(toy.json("rescore", "--runs", 2)) == ["v0", "v1"]
 
 
 def test_solve_and_grade_agree_on_a_public_instance(tmp_path, shared):

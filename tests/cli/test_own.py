@@ -142,6 +142,53 @@ def test_check_catches_an_evaluator_that_never_uses_the_solver(serve):
     assert "grader warning: with the solver's files emptied, f1 is still 0.5" in findings(own)
 
 
+@pytest.mark.parametrize(("solver", "warned"), [(".", True), ("model.py", False)])
+def test_check_warns_when_proposals_can_rewrite_the_evaluator(solver, warned, serve):
+    own = Own(PROJECT, "--solver", solver, *METRIC)
+    own.use(serve(["ready"]))
+    assert ("a proposal can rewrite evaluate.py" in findings(own)) == warned
+    assert "no file to solve" in own.rsi("solve", "model.py", status=2).stderr
+
+
+def test_a_lone_file_brings_its_modules_but_nothing_of_the_tasks(serve):
+    files = {
+        "go.py": f"import part, shared\n{SOLVER}\nif __name__ == '__main__':\n    import tasks\n",
+        "part.py": "from deep import inner\nNAME = 'answers.json'\n",
+        "deep/__init__.py": "",
+        "deep/inner.py": "import part\n",
+        "shared.py": "SECRET = 1\n",
+        "best.py": "BEST = 1\n",
+        "answers.json": "[]",
+        "tasks.py": f"import shared\n{TASKS}\nif __name__ == '__main__':\n    import best\n",
+    }
+    own = Own(files, "--solver", "go.py", "--tasks", "tasks.py")
+    brought = own.git("-C", "solver", "ls-files").split()
+    assert brought == ["deep/__init__.py", "deep/inner.py", "go.py", "part.py"]
+    own.use(serve(["ready"]))
+    (own.workspace.solver / "go.py").write_text(f"import part\n{SOLVER}")
+    found = findings(own, status=1)
+    assert "shared.py belongs to the tasks" in found
+    assert "solver ok: your edit scores" in found
+    assert "rounds run v0 until you `rsi submit` them" in found
+
+
+def test_a_lone_c_file_brings_its_headers_and_the_sources_that_its_build_names():
+    files = {"a.c": '#include "in/a.h"\n', "in/a.h": '#include "b.h"\n', "in/b.h": "", "b.c": ""}
+    options = ("--tasks", "tasks.py", "--build", "cc -o a a.c b.c", "--command", "./a")
+    own = Own(files | {"tasks.py": TASKS, "other.c": ""}, "--solver", "a.c", *options)
+    assert own.git("-C", "solver", "ls-files").split() == sorted(files)
+
+
+@pytest.mark.parametrize(
+    ("solver", "said"),
+    [("def best(instance): ...\n", "with entry = "), ("open('w.json')\n", "needs into solver/")],
+)
+def test_check_says_how_to_mend_a_solver_that_cannot_start(solver, said, serve):
+    own = Own({"a.py": solver, "tasks.py": TASKS}, "--solver", "a.py", "--tasks", "tasks.py")
+    own.use(serve(["ready"]))
+    assert said in findings(own, status=1)
+
+
 def test_an_edit_of_the_evaluator_starts_the_scores_afresh():
     own = Own(PROJECT, "--solver", "model.py", *METRIC)
     before = Setup.load(own.workspace).conditions
