@@ -127,7 +127,10 @@ def _act_on(
             database = desk.ledger.database
             database.set_note("checked out", database.note("submitted")["edited"])
         return tag
-    practice.refused(found.verdict.gain if found.verdict else 0.0)
+    if found.verdict:
+        practice.refused(found.verdict.gain, vetoed=found.verdict.stage == "guards")
+    else:
+        practice.refused(0.0)
     return None
 
 

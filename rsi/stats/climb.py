@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Generic
 
@@ -23,6 +23,8 @@ Run = Callable[[S, str, int], float | tuple[float, float]]
 """(solver, task, seed) -> score, or (score, cost). Higher scores are better."""
 
 ANY_TASK = "any task"
+COVERING = 0.1  # the most of a budget that goes to giving every task its own hidden runs
+LONG_SHOT = Rule(false_keep=0.02)  # for a vague claim, which no later round can firm up
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ def climb(
         if not (isinstance(value, Real) and 0 <= value < math.inf):
             raise UsageError(f"{name} is {value!r}; give a number of runs, zero or more")
     meter = _Meter(propose, run, pool.tasks, proposal_cost)
-    if fewest_runs(rule, len(pool.tasks)) > budget / 2:
+    fewest = fewest_runs(rule, len(pool.tasks))
+    if fewest > budget / 2 or fewest - fewest_runs(rule, 1) > COVERING * budget:
         pool = Readings(start, [ANY_TASK])
     split = split_budget(budget, rule, len(pool.tasks))
     settled: list[Standing[S]] = []
@@ -76,14 +79,16 @@ def climb(
         observe=settled.append,
     )
     practice.run(rig, seed)
-    if not meter.spent:
+    if not meter.asked:
         return unchanged(f"a budget of {budget:g} runs is too small to try a proposal")
     if (claim := practice.claim()) is None:
         return unchanged("no proposal earned a place in the working line")
 
     follow(pool.read(split.reading_per_task, seed), meter.measure)
     runs = int(budget - meter.spent) - 2 * split.total_per_task * len(pool.tasks)
-    if not (readiness := assess(claim, pool, rule, runs)).ready:
+    if not assess(claim, pool, rule, runs).ready:
+        rule = LONG_SHOT
+    if not (readiness := assess(replace(claim, error=0.0), pool, Rule(), runs)).ready:
         return unchanged(readiness.reason)
     plan = gate(practice.line, pool, rule, seed, expected=claim, budget=runs)
     if not (verdict := follow(plan, meter.measure)).kept:
@@ -111,6 +116,10 @@ class _Meter(Generic[S]):
     @property
     def spent(self) -> float:
         return self._runs + self._proposals * self.price
+
+    @property
+    def asked(self) -> bool:
+        return self._proposals > 0
 
     def propose(self, parent: S, on_trial: Sequence[Standing[S]]) -> S | None:
         self._proposals += 1

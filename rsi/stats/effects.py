@@ -13,13 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from rsi.stats.noise import Average, Noise
+from rsi.stats.noise import WILD, Average, Noise
 from rsi.stats.prior import LARGEST, Array, Prior
 
 FLAT = 1e-9  # the precision of knowing nothing
 ROUNDING = 1e-12  # values that differ by less than this share of their size are ties
 WANDER = 1e-5  # the variance, in runs' noise, by which the level may drift with each run
 STALE = 1e-3  # and by which an effect may change between rounds
+
+_LASTING = ("log_variance", "diversity", "wild")  # of the noise, from round to round
 
 # What is held for the level and for each effect.
 _SHIFT, _STAND_IN, _STAND_IN_SHIFT, _SQUARES, _FREEDOM = range(5)
@@ -74,7 +76,8 @@ class Effects:
         varied = size == 1
         if size == 2:
             design[count:, 1:] = present[:, 0] - present[:, 1]
-            gaps = differences(values)
+            gaps, middle = self.noise.tamed(differences(values)), np.median(seen)
+            seen = middle + self.noise.tamed(seen - middle)
             seen, varied = np.concatenate([seen, gaps]), bool(gaps.any())
             if varied and not self.noise.known:
                 self.noise.guess(float(gaps @ gaps) / count / 2)
@@ -94,6 +97,10 @@ class Effects:
             sides = design[-count:, 1:].sum(axis=1)
             scatter = scatter - sides * (sides @ scatter) / count
             freedom = np.full(count, 1 - 1 / count)
+            usual = max(self.noise.variance, ROUNDING * float(seen[-count:] @ seen[-count:]))
+            self.noise.wild.add(
+                weights[-1] * (scatter @ scatter) > WILD**2 * usual * (count - 1), 1
+            )
         squares = weights[-count:] * scatter**2
         involved = np.abs(design[-count:])
         self._rows[:, _SQUARES] += squares @ involved
@@ -136,16 +143,18 @@ class Effects:
     def save(self) -> dict[str, Any]:
         return {
             "past": list(self.prior.past),
-            "noise": [astuple(self.noise.log_variance), astuple(self.noise.diversity)],
+            "noise": {name: astuple(getattr(self.noise, name)) for name in _LASTING},
             "precision": self._precision.tolist(),
             "rows": self._rows.tolist(),
         }
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any]) -> "Effects":
-        effects, (log_variance, diversity) = cls(), saved["noise"]
+        effects = cls()
         effects.prior = Prior(saved["past"])
-        effects.noise = Noise(Average(*log_variance), diversity=Average(*diversity))
+        effects.noise = Noise()
+        for name, average in saved["noise"].items():
+            setattr(effects.noise, name, Average(*average))
         effects._precision, effects._rows = np.array(saved["precision"]), np.array(saved["rows"])
         effects._fit()
         return effects

@@ -27,7 +27,7 @@ class Line(Generic[S]):
     error: float = 0.0
     saving: float = 0.0
     paired_sd: float = 0.0
-    tried: int = 0  # proposals, since the incumbent was kept
+    tried: int = 0  # proposals that no keep has made up for
     # Set once the gate has refused it, to what it was then credited with.
     refused_gain: float | None = None
     refused_saving: float = 0.0

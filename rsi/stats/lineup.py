@@ -12,7 +12,7 @@ from typing import Generic
 
 import numpy as np
 
-from rsi.stats.noise import Average
+from rsi.stats.noise import WILD, Average
 from rsi.stats.panel import Heat, Mix, Panel, Trial
 from rsi.stats.plan import S
 from rsi.stats.prior import Array
@@ -22,7 +22,8 @@ BATCH = 3  # the fewest instances between two reviews
 MIXED_BATCH = 0.5  # and in a mix, for each proposal
 AUDITION = 4  # runs alone, where a newcomer might drown the others' evidence
 DEAR = 64  # the price, in runs, beside which an audition costs little
-WILD = 3  # noise this many times another's is not mixed with it
+RARE = 0.05  # wild proposals are not worth an audition for all, if they are fewer than this
+LEAST_YIELD = 0.1  # of evidence from a run in a mix; a fair deal gives 0.5
 WORTH_PAIRING = 2  # the luck ratio from which a race runs the line on every instance
 LEVEL_SHARE = 0.4  # of a raced proposal's uncertainty, the most that the line's level may add
 TIE = 1e-6  # a coin decides where the hands are this evenly matched
@@ -44,7 +45,7 @@ class Lineup(Generic[S]):
         if self._auditions(price) and (new := [t for t in trials if t.runs < AUDITION]):
             return self._race(line, new[0], left, audition=True)
         company = self._company(trials) if self._rig.merge and self._rig.mix else trials[:1]
-        if len(company) < (2 if self._paired else 3):
+        if len(company) < (2 if self._paired else 3) or self._confounded(trials[0]):
             return self._race(line, trials[0], left)
         count = self._count(company, MIXED_BATCH * len(company), 2, left)
         score, places = self._panel.score, [self._panel.trials.index(t) for t in company]
@@ -60,8 +61,13 @@ class Lineup(Generic[S]):
 
     def _auditions(self, price: float) -> bool:
         noise = self._panel.score.noise
-        diverse = noise.diversity.value > (0.3 if self._paired else 1)
+        diverse = noise.diversity.value > (0.3 if self._paired else 1) and noise.wild.value > RARE
         return price >= DEAR or diverse or not noise.luck.weight
+
+    def _confounded(self, trial: Trial[S]) -> bool:
+        """Conflicts can force one deal again and again, which never tells its members apart."""
+        evidence = self._panel.score.evidence[self._panel.trials.index(trial)]
+        return trial.runs >= 2 * BATCH and bool(evidence < LEAST_YIELD * trial.runs)
 
     def _company(self, trials: Sequence[Trial[S]]) -> list[Trial[S]]:
         """The most urgent, and those with noise like its own."""

@@ -1,6 +1,7 @@
 """How practice runs scatter: by task, by instance, and from one run to the next."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,8 @@ import numpy as np
 from rsi.stats.prior import Array
 
 TASK_MEMORY = 50  # instances
+WILD = 3  # noise this many times another's is not mixed with it
+FREAK = 4  # times the next largest in its batch, and as many sds
 STEEPEST = 0.01  # a few runs may agree by chance, so none shows less than this of the usual noise
 
 
@@ -32,6 +35,8 @@ class Noise:
     luck: Average = field(default_factory=lambda: Average(200))  # variance shared on an instance
     # The variance of log noise from one proposal to another.
     diversity: Average = field(default_factory=lambda: Average(50, value=0.5, weight=2))
+    # The share of races in which the proposal was wild.
+    wild: Average = field(default_factory=lambda: Average(50, value=0.3, weight=4))
     _offsets: dict[str, Average] = field(default_factory=dict)
 
     @property
@@ -58,8 +63,15 @@ class Noise:
         borrowed = 2 / min(max(self.diversity.value, 0.04), 2)
         return np.sqrt((squares + borrowed * self.variance) / (freedom + borrowed))
 
+    def tamed(self, values: Array) -> Array:
+        """One freak run must not outweigh its batch."""
+        if len(values) < 3 or not self.known:
+            return values
+        most = FREAK * max(np.sort(np.abs(values))[-2], math.sqrt(2 * self.variance))
+        return values.clip(-most, most)
+
     def guess(self, variance: float) -> None:
-        self.log_variance.add(math.log(variance), 1e-3)
+        self.log_variance.add(math.log(max(variance, sys.float_info.min)), 1e-3)
 
     def learn_scatter(self, squares: float, freedom: float) -> None:
         if freedom > 0.5:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rsi.stats.panel import CLEAR, Panel, Trial
 from rsi.stats.prior import worth
+from rsi.stats.readiness import Claim
 from rsi.stats.rig import Fate
 from rsi.stats.rule import LEAST_SAVING, MARGIN
 
@@ -39,7 +40,7 @@ class Field:
 
     tasks: int
     instances: float  # once a trial has had as many runs, more would only repeat them
-    fruitless: int  # proposals that earlier rounds have tried since the last keep
+    fruitless: int  # proposals of earlier rounds that no keep has made up for
 
     @property
     def wariness(self) -> float:
@@ -70,6 +71,14 @@ def width(panel: Panel[Any], price: float, left: float) -> int:
 def _interference(panel: Panel[Any]) -> float:
     """The chance that folding one proposal spoils another that was written beside it."""
     return panel.conflict.value + OVERLAP
+
+
+def fruitless_after(tried: int, claim: Claim | None) -> int:
+    """A small keep may be a false one, and is no sign that a plateau has ended."""
+    if claim is None or not claim.paired_sd:
+        return 0
+    progress = max(claim.gain / claim.paired_sd, claim.saving, 0)
+    return int(max(min(tried, PLATEAU) - PLATEAU * progress, 0))
 
 
 def review(
@@ -103,14 +112,16 @@ def review(
         trial = panel.trials[i]
         settled = rates[i] < going_rates[i] or trial.runs >= max(field.instances, FEWEST_RUNS)
         if good[i] and (settled or last):
-            if trial.runs >= _fewest_runs(field.tasks, last):
+            if trial.runs >= _fewest_runs(field.tasks, last) and score.evidence[i] >= 1:
                 fates[trial] = "folded"
         elif trial.runs and trial.ties == trial.runs and not cheaper[i]:
             if trial.runs >= np.clip(field.tasks, *TIED_RUNS) and not may_save[i]:
                 fates[trial] = "no effect"
         elif settled and trial.runs >= 2 and not may_save[i]:
             fates[trial] = "crashed" if trial.failures == trial.runs else "dropped"
-    return Review(fates, dict(zip(panel.trials, rates.tolist(), strict=False)))
+    # One that only waits for a rival's trial to end must not take that rival's runs.
+    urgency = dict(zip(panel.trials, rates.tolist(), strict=False)) | dict.fromkeys(fates, -1.0)
+    return Review(fates, urgency)
 
 
 def _fewest_runs(n_tasks: int, last: bool) -> int:

@@ -54,16 +54,17 @@ class Practice(Generic[S]):
 
     def kept(self) -> None:
         """The gate kept the line, so it is the incumbent now."""
-        self._line = Line(self.line, self.line)
+        tried = policy.fruitless_after(self._line.tried, self.claim())
+        self._line = Line(self.line, self.line, tried=tried)
 
-    def refused(self, gain: float) -> None:
-        """The gate refused the line, having measured this gain.
+    def refused(self, gain: float, vetoed: bool = False) -> None:
+        """The gate refused the line, having measured this gain; `vetoed` if a guard objected.
 
         A line that still looked better is marked down, once, and must grow before it claims again.
-        Any other is taken apart, and each of its parts gets one more trial, from scratch.
+        Any other, or a vetoed one, is taken apart, and its parts get one more trial, from scratch.
         """
         line = self._line
-        if min(gain, line.gain) > 0 and line.refused_gain is None:
+        if min(gain, line.gain) > 0 and line.refused_gain is None and not vetoed:
             line.mark_down(gain)
             return
         parts = [fold.standing.proposal for fold in line.folds if not fold.retried]

@@ -142,5 +142,5 @@ class Loop:
             self.pool = Readings(practice.incumbent, self.tasks)
             return gain
         if verdict.stage != "budget":
-            practice.refused(verdict.gain)
+            practice.refused(verdict.gain, verdict.stage == "guards")
         return None

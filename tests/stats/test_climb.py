@@ -51,6 +51,7 @@ def test_the_unit_and_origin_of_scores_do_not_matter():
 def test_a_proposer_that_always_fails_leaves_the_start():
     result = rsi.climb(0, lambda parent: None, lambda *run: 0.0, ["a"], budget=1000)
     assert (result.generations, result.gain) == ((0,), 0)
+    assert "no proposal" in result.reason
 
 
 @pytest.mark.parametrize("budget", [-1, float("nan"), float("inf"), "3000"])

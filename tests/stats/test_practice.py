@@ -113,6 +113,32 @@ def test_a_refused_line_is_not_sent_again_as_it_is():
     assert (practice.line, len(practice.on_trial)) == (START, 2)
 
 
+def test_a_line_that_a_guard_vetoes_is_taken_apart_however_much_it_gained():
+    practice = Landscape([Change(0.1), Change(0.1)], QUIET).practise(1000)
+    practice.refused(0.2, vetoed=True)
+    assert (practice.line, len(practice.on_trial)) == (START, 2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_without_noise_no_trial_is_starved_or_stuck_among_its_rivals(seed):
+    landscape = Landscape(usual(seed, places=4), replace(PLAIN, run_sd=0), seed)
+    practice = landscape.practise(700)
+    assert max(each.runs for each in landscape.fates) < 80
+    assert practice.claim().gain == pytest.approx(practice.line.gain, abs=0.1)
+
+
+def test_one_freak_run_does_not_cost_the_rounds_gain():
+    class Freakish(Landscape):
+        def outcome(self, *run):
+            outcome = super().outcome(*run)
+            return outcome._replace(score=-30) if self.spent % 300 == 0 else outcome
+
+    def gain(kind):
+        return sum(kind(usual(seed), seed=seed).practise(1000).line.gain for seed in range(10))
+
+    assert gain(Freakish) > 0.7 * gain(Landscape)
+
+
 def test_the_line_and_near_misses_survive_being_saved_as_json():
     rounds = (Landscape(usual(seed)).practise(300) for seed in range(20))
     practice, solvers = next(each for each in rounds if each.folded and each.on_trial), {}
