@@ -1,9 +1,10 @@
 """`rsi.climb` beside keep-the-top-3, on real programs.
 
-    python -m benchmarks.real_programs [--trials 6] [--budget 1000] [SOLVER ...]
+    python -m benchmarks.real_programs [--trials 8] [--budget 600] [--noise SD] [SOLVER ...]
 
 Both policies start from the same solver and draw the same recorded proposals in the same order.
 Merges are real, runs are real and confined, and each result is judged on fresh instances.
+With --noise, the policies see each score through that much simulated noise, and the judge does not.
 """
 
 import argparse
@@ -36,14 +37,16 @@ FRESH = range(2**30, 2**30 + 150)
 
 
 class Scores:
-    def __init__(self, runner):
+    def __init__(self, runner, noise=0.0):
+        self._noise, self._rng = noise, random.Random(0)
         self._runner, self._task = runner, load_suite(TASK, RECORDED).tasks[TASK]
         self._draw = lru_cache(256)(self._task.draw)
 
     def run(self, solver, _task, seed):
         problem = self._draw(seed)
         execution = self._runner.run(solver, problem.instance)
-        return self._task.mark(problem, execution.answer).score if execution.status == "ok" else 0.0
+        score = self._task.mark(problem, execution.answer).score if execution.status == "ok" else 0
+        return score + self._rng.gauss(0, self._noise)
 
     def mean(self, solver, seeds):
         return fmean(self.run(solver, TASK, seed) for seed in seeds)
@@ -111,15 +114,15 @@ def with_error(values):
     return f"{fmean(values):+.3f} ± {stdev(values) / len(values) ** 0.5:.3f}"
 
 
-def compare(name, scores, trials, budget):
+def compare(name, scores, judge, trials, budget):
     start = SOLVERS[name]()
-    baseline = fmean(scores.mean(start, FRESH) for _ in range(3))
+    baseline = fmean(judge.mean(start, FRESH) for _ in range(3))
     print(f"\n{name} starts at {baseline:.3f}\n{'':16}{'true gain':18}claimed less true")
     for label, policy in POLICIES.items():
         gains, overclaims = [], []
         for seed in range(trials):
             final, claimed = policy(start, Recording.of(name, seed), scores, budget, seed)
-            gains.append(scores.mean(final, FRESH) - baseline)
+            gains.append(judge.mean(final, FRESH) - baseline)
             overclaims.append(claimed - gains[-1])
         print(f"{label:16}{with_error(gains):18}{with_error(overclaims)}", flush=True)
 
@@ -127,12 +130,14 @@ def compare(name, scores, trials, budget):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("solvers", nargs="*", default=list(SOLVERS))
-    parser.add_argument("--trials", type=int, default=6)
-    parser.add_argument("--budget", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=8)
+    parser.add_argument("--budget", type=int, default=600)
+    parser.add_argument("--noise", type=float, default=0)
     options = parser.parse_args()
     with Runner(SolverSettings(workers=1), [], Event()) as runner:
         for name in options.solvers:
-            compare(name, Scores(runner), options.trials, options.budget)
+            seen = Scores(runner, options.noise)
+            compare(name, seen, Scores(runner), options.trials, options.budget)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,10 @@ def signed(gain: float) -> str:
     return f"{gain:+.3f}" if gain == 0 or 0.005 <= abs(gain) < 10 else f"{gain:+.3g}"
 
 
+def unsigned(difference: float) -> str:
+    return signed(difference).lstrip("+-")
+
+
 def span(interval: tuple[float, float] | None, level: float) -> str:
     if interval is None:
         return "too few runs for an interval"

@@ -8,6 +8,7 @@ from functools import cache
 from rsi.propose.bounds import fingerprint
 from rsi.propose.lessons.distil import abridged
 from rsi.propose.proposer import Draft, Forecast, Option, Step
+from rsi.propose.replies import without_summary
 from rsi.stats.rig import Standing
 from rsi.store.ledger import Ledger
 from rsi.store.proposals import UNTRIED, Proposal
@@ -45,7 +46,7 @@ class Catalogue:
             parent=self.save(parent),
             tree=self.save(draft.tree),
             summary=one_line(draft.summary),
-            reasoning=draft.reasoning,
+            reasoning=without_summary(draft.reasoning),
             odds=json.dumps(asdict(draft.odds)) if draft.odds else None,
             method=json.dumps(draft.method),
             lessons=json.dumps(draft.lessons),

@@ -21,6 +21,7 @@ from rsi.text import one_line
 log = structlog.get_logger()
 
 MOST_KEPT = 40
+_UNTELLING = ("duplicate", "no-change")
 _NOTE = "lessons"  # each file that rsi wrote, and its text
 
 
@@ -45,14 +46,14 @@ def _trace(desk: Desk, round: Round) -> Trace:
     suite, proposals = desk.setup.suite, desk.ledger.proposals
     sent = round.candidate.proposals if round.candidate else ()
     made = proposals.of_round(round.number)
-    others = [each for each in made if each.number not in sent and each.fate != "duplicate"]
+    others = [each for each in made if each.number not in sent and each.fate not in _UNTELLING]
     others.sort(key=lambda each: each.fingerprint is None)  # those that had a trial say more
     return Trace(
         goal=f"Improve a solver of {', '.join(suite.names('practice'))}",
         steps=[Step(*step) for step in proposals.steps()],
         outcome=verdict_for_proposer(round),
         attempts=[
-            Attempt(each.summary or "No change", one_line(f"{each.fate} ({each.detail})"))
+            Attempt(each.summary or "A failed proposal", one_line(f"{each.fate} ({each.detail})"))
             for each in [*map(proposals.get, sent), *others]
         ],
         judged=round.decided,

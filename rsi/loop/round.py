@@ -122,7 +122,8 @@ class _Round:
         desk, rule = self.desk, self._rule()
         pool = load_pool(desk.setup, desk.ledger, desk.incumbent, before=desk.number)
         plan = pool.read(rule.reading_per_task(len(pool.tasks)), desk.seed("reading"))
-        follow(plan, self.scorer.measure(Purpose.READING))
+        if all(run.outcome.failed for run in follow(plan, self.scorer.measure(Purpose.READING))):
+            log.warning(f"{desk.incumbent.tag} failed every run; `rsi check` shows why")
         pool_runs(desk, Purpose.READING)
         self.found.resolution = Resolution(**asdict(resolution(pool, rule)))
         if summary := pool.summary():

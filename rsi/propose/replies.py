@@ -75,6 +75,10 @@ def summary_of(prose: Sequence[str]) -> str:
     return one_line(next(filter(str.strip, headed + sentences), "").strip("#* "))
 
 
+def without_summary(reasoning: str) -> str:
+    return "\n".join(line for line in reasoning.split("\n") if not SUMMARY.fullmatch(line)).strip()
+
+
 def _label(line: str, tree: Tree) -> str | None:
     if line.strip() in tree:
         return line.strip()

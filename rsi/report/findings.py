@@ -6,7 +6,7 @@ from rsi.report.overview import Overview
 from rsi.report.stall import Stall
 from rsi.report.trends import FEWEST_KEEPS, FEWEST_READINGS, Decay, Pace
 from rsi.store.record import Resolution
-from rsi.text import counted, signed, span
+from rsi.text import counted, signed, span, unsigned
 
 _LISTED = 8
 _FEWEST_FORECASTS = 10
@@ -72,7 +72,7 @@ def gate(resolution: Resolution | None) -> str:
     again = f" ({signed(second)} at the second look)" if second else ""
     saving = resolution.saving_mde
     cheaper = f", and a saving of {saving:.0%}" if saving and saving < 1 else ""
-    noise = words.size(resolution.run_sd)
+    noise = unsigned(resolution.run_sd)
     return (
         f"At a run sd of {noise} the gate detects {signed(first)}{again}{cheaper}. "
         "Smaller gains mostly go unseen, unless pairing on instances cuts the noise."
@@ -101,7 +101,7 @@ def decay(found: Decay, tag: str) -> str:
         return f"{tag} has {readings}; telling decay from noise takes {FEWEST_READINGS}."
     if found.finding == "level":
         return f"No fall in {readings} of {tag}."
-    fall = f"{tag} reads {words.size(found.fall)} lower since round {found.since}"
+    fall = f"{tag} reads {unsigned(found.fall)} lower since round {found.since}"
     if found.finding == "noise":
         return f"Only noise: {fall}, which chance explains in {readings}."
     return f"Decay: {fall}, which is more than chance explains."

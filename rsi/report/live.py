@@ -10,9 +10,8 @@ from rich.rule import Rule
 from rich.text import Text
 
 from rsi.report.logs import log_plainly
-from rsi.report.words import size
 from rsi.stats.verdict import Look
-from rsi.text import counted, one_line, signed
+from rsi.text import counted, one_line, signed, unsigned
 
 MOST_TRIALS = 10
 
@@ -69,7 +68,7 @@ def evidence(look: Look) -> str:
         for name, bound in [("keeps above", look.keep_above), ("ends below", look.refuse_below)]
         if bound is not None
     ]
-    so_far = f"{signed(look.gain)} ± {size(look.error)} in {counted(look.runs, 'run')}"
+    so_far = f"{signed(look.gain)} ± {unsigned(look.error)} in {counted(look.runs, 'run')}"
     return ", ".join([f"{look.stage}: {so_far}", *bounds])
 
 
@@ -82,7 +81,7 @@ def _lines(scene: Scene) -> Iterator[str]:
     best = sorted(scene.on_trial, key=lambda trial: -trial.gain)
     for trial in best[:MOST_TRIALS]:
         estimate = (
-            f"{signed(trial.gain):>8} ± {size(trial.error):<7}{counted(trial.runs, 'run'):>9}"
+            f"{signed(trial.gain):>8} ± {unsigned(trial.error):<7}{counted(trial.runs, 'run'):>9}"
         )
         yield f"{estimate}  {one_line(trial.summary)}"
     if len(best) > MOST_TRIALS:

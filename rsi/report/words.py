@@ -8,7 +8,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from rsi.stats.verdict import Verdict
 from rsi.store.record import CostUnit, Generation, Rescore, Resolution, Round
-from rsi.text import counted, one_line, printable, signed, span
+from rsi.text import counted, one_line, printable, signed, span, unsigned
 
 WIDTH = 80
 _LABEL = 13
@@ -65,11 +65,7 @@ def spent(round: Round) -> str:
 
 def detects(resolution: Resolution) -> str:
     second = resolution.second_mde and f", {signed(resolution.second_mde)} at the second look"
-    return f"detects {signed(resolution.mde)}{second or ''} (run sd {size(resolution.run_sd)})"
-
-
-def size(difference: float) -> str:
-    return signed(difference).lstrip("+-")
+    return f"detects {signed(resolution.mde)}{second or ''} (run sd {unsigned(resolution.run_sd)})"
 
 
 def usd(dollars: float) -> str:

@@ -12,7 +12,7 @@ from rsi.stats.rule import LEAST_SAVING, Rule
 from rsi.stats.sequential import Finding, sequential, top_up
 from rsi.stats.two_look import two_look
 from rsi.stats.verdict import Kind, Look, Terms, Verdict
-from rsi.text import counted, signed
+from rsi.text import counted, signed, unsigned
 
 
 class Expected(Protocol):
@@ -89,7 +89,7 @@ def _weigh(duel: Duel[S], rule: Rule, best: S | None, terms: Terms) -> Plan[S, V
 
     finding = yield from cheaper.no_worse(duel, rule, "cost")
     margin = cheaper.margin(duel, rule, finding.evidence)
-    doubt = "" if finding.passed else f" does not rule out a loss of {margin:.2g}"
+    doubt = "" if finding.passed else f" does not rule out a loss of {unsigned(margin)}"
     if finding.passed and best is not None and not (yield from _holds_up(duel, rule, best)):
         finding = replace(finding, stage="against best")
         doubt = " does not rule out a loss against the best generation"

@@ -55,6 +55,10 @@ class Lineup(Generic[S]):
         self.runs_per_evidence.add(4 / seats, 1)
         return [self._heat(both) for both in hands]
 
+    def alone(self, line: S, trial: Trial[S]) -> list[Heat[S]]:
+        """The fewest heats of one proposal against the line."""
+        return [self._heat((Mix(trial.alone, (trial,)), Mix(line))) for _ in range(BATCH)]
+
     @property
     def _paired(self) -> bool:
         return self._panel.score.noise.luck_ratio > WORTH_PAIRING

@@ -1,19 +1,21 @@
 """Practice: try many proposals in the same runs, and fold the good ones into the working line."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Generic
 
 from rsi.stats import policy
 from rsi.stats.blame import Tracer
 from rsi.stats.confirm import confirm
 from rsi.stats.line import Fold, Line
-from rsi.stats.lineup import Lineup
+from rsi.stats.lineup import BATCH, Lineup
 from rsi.stats.panel import Heat, Panel, Trial
 from rsi.stats.plan import Job, S
 from rsi.stats.pool import capacity
 from rsi.stats.readiness import Claim
 from rsi.stats.rig import Fate, RanDry, Rig, Standing
 
+LARGE = 1.5  # a gain of this many paired sds is checked alone before it is folded
 SECOND_OPINION = 0.3  # of a round on a plateau, the most spent on the line that it inherits
 PATIENCE = 100  # failed proposals in a row, after which a round asks for no more
 
@@ -178,8 +180,7 @@ class _Round(Generic[S]):
                 other.rivals.add(trial)
 
     def _run(self, heats: Sequence[Heat[S]]) -> None:
-        jobs = [Job(mix.solver, heat.task, heat.seed) for heat in heats for mix in heat.mixes]
-        outcomes = iter(self.rig.measure(jobs))
+        outcomes = iter(self.rig.measure(_jobs(heats)))
         results = [(heat, [next(outcomes) for _ in heat.mixes]) for heat in heats]
         sound, culprits = self.tracer.sift(self.line.solver, results)
         self.panel.record(sound)
@@ -204,10 +205,28 @@ class _Round(Generic[S]):
     def _fold(self, trial: Trial[S]) -> None:
         panel = self.panel
         standing, chaotic = panel.standing(trial, "folded"), panel.score.noise.diversity.value < 0.3
+        standing = self._checked(trial, standing)
+        if standing.fate == "dropped":
+            self.rig.observe(standing)
+            panel.remove([trial])
+            return
         self.line.fold(trial.alone, Fold(standing, trial.retried), panel.paired_sd(trial), chaotic)
         self.rig.observe(standing)
         self.latest = []
         self._end(self._rebase([other for other in panel.trials if other is not trial]), trial)
+
+    def _checked(self, trial: Trial[S], standing: Standing[S]) -> Standing[S]:
+        """Large effects often fail to add up, and a few runs alone are enough to show it."""
+        large = standing.gain > LARGE * self.panel.paired_sd(trial) > 0
+        if not (self._mixing and large and self.rig.runs_left() >= 2 * BATCH):
+            return standing
+        heats = self.lineup.alone(self.line.solver, trial)
+        scores = [outcome.score for outcome in self.rig.measure(_jobs(heats))]
+        sides = [1 if mix.members else -1 for heat in heats for mix in heat.mixes]
+        gain = sum(side * score for side, score in zip(sides, scores, strict=True)) / len(heats)
+        if gain > standing.gain / 2:
+            return standing
+        return replace(standing, gain=gain, fate="folded" if gain > 0 else "dropped")
 
     def _rebase(self, trials: Sequence[Trial[S]]) -> dict[Trial[S], Fate]:
         """Put each on the line as it is now. Returns those that no longer fit."""
@@ -224,3 +243,7 @@ class _Round(Generic[S]):
         for trial, fate in fates.items():
             self.rig.observe(self.panel.standing(trial, fate))
         self.panel.remove([*fates, folded] if folded else [*fates], folded)
+
+
+def _jobs(heats: Sequence[Heat[S]]) -> list[Job[S]]:
+    return [Job(mix.solver, heat.task, heat.seed) for heat in heats for mix in heat.mixes]

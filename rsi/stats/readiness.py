@@ -7,7 +7,7 @@ from typing import Literal
 from rsi.stats.plan import S
 from rsi.stats.pool import Readings
 from rsi.stats.rule import LEAST_SAVING, SCREEN, Resolution, Rule, resolution, total
-from rsi.text import signed
+from rsi.text import signed, unsigned
 
 SURE = 1.5
 """Errors by which a claim must stand out. Each line sent is one more chance of a false keep."""
@@ -56,7 +56,7 @@ def assess(
     look, chance = gate.detects(gain), _chance(claim, gate)
     reason = f"claims {signed(gain)}; the gate needs {signed(gate.second_mde or gate.mde)}"
     if look and gain < SURE * claim.error:
-        look, reason = None, f"claims {signed(gain)}, but give or take {claim.error:.2g}"
+        look, reason = None, f"claims {signed(gain)}, but give or take {unsigned(claim.error)}"
     if saving and gain >= -gate.margin / 2:
         reason += f", or a saving of {_least_saving(gate):.0%} where it claims {saving:.0%}"
         if saving >= _least_saving(gate):

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from tests.scripted_model import Fault
-from tests.toy import BETTER, POLISHED
+from tests.toy import BETTER, POLISHED, SOLVER, Toy, change
 
 
 def complaint(toy, *arguments, status):
@@ -68,6 +68,13 @@ def test_proposals_outlive_a_change_of_tasks_under_an_interrupted_round(toy, ser
     toy.use(serve(["I have no idea."]))
     toy.play()
     assert toy.outcomes == ["abandoned", "kept"]
+
+
+def test_a_solver_that_always_fails_is_pointed_out(tmp_path, serve):
+    toy = Toy(tmp_path, "import no_such_module\n" + SOLVER)
+    toy.use(serve(["Summary: Mend it\n" + change("import no_such_module", "", "It is not there")]))
+    assert "v0 failed every run; `rsi check` shows why" in toy.rsi("run").stderr
+    assert toy.rows("SELECT summary, reasoning FROM proposals")[0] == ("Mend it", "It is not there")
 
 
 def test_wrong_settings_spend_nothing(toy):

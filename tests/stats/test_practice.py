@@ -127,6 +127,20 @@ def test_without_noise_no_trial_is_starved_or_stuck_among_its_rivals(seed):
     assert practice.claim().gain == pytest.approx(practice.line.gain, abs=0.1)
 
 
+def test_a_change_that_only_helps_beside_a_harmful_one_is_not_folded():
+    class Offsetting(Landscape):
+        def outcome(self, solver, *run):
+            if len(solver.changes) > 1 and Change(-0.1) in solver.changes:
+                solver = replace(solver, gain=solver.gain + 0.5)
+            return super().outcome(solver, *run)
+
+    def gain(seed):
+        changes = [*[Change(-0.2)] * 60, Change(-0.1), *[Change(-0.2)] * 20]
+        return Offsetting(changes, replace(PLAIN, run_sd=0.02), seed).practise(1000).line.gain
+
+    assert min(map(gain, range(10))) == 0
+
+
 def test_one_freak_run_does_not_cost_the_rounds_gain():
     class Freakish(Landscape):
         def outcome(self, *run):
