@@ -17,6 +17,7 @@ from rsi.store.runs import Purpose, StoredRun
 
 SLOWER = 1.5  # time is set aside as if the runs to come took this much longer than those so far
 DEARER = 1.5  # and money likewise
+HANDOVER_S = 4  # between practice and the gate: a model unloads, and git shelves the candidate
 RECENT_RUNS = 24
 ROUND_CAPS = ("usd_per_round", "usd_per_day", "usd_total")  # the least of them bounds a round
 
@@ -139,7 +140,8 @@ class Allowance:
         return usd / self._run_usd if self._run_usd else math.inf
 
     def _practice_s_left(self) -> float:
-        return self._limit_s - self.seconds - self._set_aside * SLOWER * self._run_s
+        kept_back = min(HANDOVER_S, self._limit_s / 10) + self._set_aside * SLOWER * self._run_s
+        return self._limit_s - self.seconds - kept_back
 
     def _share_of(self, usd: float) -> float:
         return usd / self._round_usd if self._round_usd else 0.0
