@@ -135,10 +135,9 @@ class Chronicle:
         rescore = Rescore(
             at=started,
             against="v0",
-            cost_ratio=self.cost / 0.004,
             level=CONFIDENCE,
             cost_per_task=None,
-            **asdict(total),
+            **asdict(total) | {"cost_ratio": self.cost / 0.004},
         )
         self.ledger.generations.add_rescore(self.incumbent.tag, rescore)
         self.pool = Readings(solver, self.tasks)
