@@ -33,7 +33,8 @@ def test_an_installed_copy_has_every_file_and_plays_the_demo_with_a_real_model(i
     for name, place in SHIPPED.items():
         assert files_under(ROOT / name) <= files_under(installed / place)
 
-    command = ["-m", "rsi", "demo", "--model", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    command = ["-m", "rsi", "demo", "--seconds", "25", "--model", model]
     said = subprocess.check_output(
         [sys.executable, *command],
         cwd=tmp_path,

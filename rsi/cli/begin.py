@@ -23,6 +23,7 @@ def demo(
     model: Annotated[
         str | None, typer.Option(help="A GGUF file or a repository, in place of the usual model.")
     ] = None,
+    seconds: Annotated[int, typer.Option(min=10, max=86_400, help="The length of a round.")] = 75,
 ) -> None:
     """Have the embedded model improve a vehicle-routing solver.
 
@@ -32,7 +33,7 @@ def demo(
 
     if model and locate(context, Path(model)).exists():
         model = str(locate(context, Path(model)).resolve())
-    run_demo(context.obj / folder if folder else free_folder(context.obj), model)
+    run_demo(context.obj / folder if folder else free_folder(context.obj), model, seconds)
 
 
 class _ListsTemplates(TyperCommand):

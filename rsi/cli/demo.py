@@ -26,7 +26,6 @@ from rsi.text import signed, span
 
 TEMPLATE = "van-dispatch"
 MOST_ROUNDS = 5
-SHORT_ROUNDS = "\n[budget]\nminutes_per_round = 1.25\n"
 
 
 def free_folder(parent: Path) -> Path:
@@ -34,11 +33,12 @@ def free_folder(parent: Path) -> Path:
     return next(parent / name for name in names if not (parent / name).exists())
 
 
-def run_demo(folder: Path, model: str | None) -> None:
+def run_demo(folder: Path, model: str | None, seconds: int) -> None:
     start = from_template(TEMPLATE)
     choice = f"model = {json.dumps(model, ensure_ascii=False)}\n" if model else ""
+    budget = f"\n[budget]\nminutes_per_round = {seconds / 60:.4g}\n"
     with working() as control:
-        workspace = create(folder, replace(start, settings=start.settings + choice + SHORT_ROUNDS))
+        workspace = create(folder, replace(start, settings=start.settings + choice + budget))
         say(f"Made {folder}. A small language model will now try to improve its solver.")
         setup = Setup.load(workspace)
         with writing(workspace, control) as ledger:
