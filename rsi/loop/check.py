@@ -6,7 +6,6 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from statistics import fmean
 
 from rsi.loop.allowance import Allowance
@@ -25,6 +24,7 @@ from rsi.stats.budget import split_budget
 from rsi.stats.plan import Job
 from rsi.stats.pool import Readings
 from rsi.stats.rule import Rule, resolution
+from rsi.store.checkout import checked_out, clean_trees
 from rsi.store.flags import Flags
 from rsi.store.ledger import Ledger
 from rsi.store.runs import Purpose, StoredRun
@@ -33,7 +33,7 @@ from rsi.tasks.adapters.harness import FOLDER, OURS
 from rsi.tasks.suite import Suite
 from rsi.tasks.task import PARTS, SEED_LIMIT, SETS
 from rsi.text import counted, one_line, signed
-from rsi.trees.tree import BadTree, File, Tree
+from rsi.trees.tree import File, Tree
 
 SAMPLE_S = 30
 """After this long, the sample of runs grows no further."""
@@ -57,7 +57,7 @@ def check(workspace: Workspace, control: Control) -> Iterator[Finding]:
             yield from _tasks(setup, ledger)
             runs = _sample(setup, scorer, tree, rule)
             yield _solver(setup, incumbent.tag, runs)
-            if edited := _edits(workspace, ledger, tree):
+            if (edited := checked_out(workspace)) and edited.id not in clean_trees(ledger):
                 if all(run.failed for run in runs):
                     yield _solver(setup, "your edit", _sample(setup, scorer, edited, rule))
                 detail = f"holds your edits; rounds run {incumbent.tag} until you `rsi submit` them"
@@ -106,14 +106,6 @@ def _own_judge(setup: Setup, tree: Tree) -> Iterator[Finding]:
 
 def _command(setup: Setup) -> str:
     return " ".join(setup.launch.command or ())
-
-
-def _edits(workspace: Workspace, ledger: Ledger, incumbent: Tree) -> Tree | None:
-    with suppress(BadTree, OSError):
-        found = Tree.read(workspace.solver)
-        if found not in (incumbent, ledger.trees.load(ledger.database.note("checked out"))):
-            return found
-    return None
 
 
 def _tasks(setup: Setup, ledger: Ledger) -> Iterator[Finding]:

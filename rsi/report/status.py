@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from rsi.errors import UsageError
 from rsi.report import findings, words
 from rsi.report.health import Health, read_health
 from rsi.report.stall import Stall, stall
+from rsi.store.checkout import checked_out, clean_trees
 from rsi.store.flags import HALTS, Flag, Flags, waiting_steers
 from rsi.store.ledger import Ledger
 from rsi.store.lock import writer
 from rsi.store.record import Generation, Rescore, Resolution, Round
-from rsi.store.revisions import read_folder
 from rsi.store.workspace import Workspace
 from rsi.text import counted, one_line
 
@@ -37,7 +36,8 @@ def read_status(workspace: Workspace) -> Status:
     with Ledger(workspace) as ledger, ledger.database.transaction():
         record, opened = ledger.record(last_rounds=_ROUNDS_READ), ledger.rounds.open()
         health = read_health(workspace, ledger)
-        clean = {ledger.database.note("checked out"), record.generations[-1].tree}
+        clean = clean_trees(ledger)
+    found = checked_out(workspace)
     return Status(
         incumbent=record.incumbent,
         generation=record.generations[-1],
@@ -50,7 +50,7 @@ def read_status(workspace: Workspace) -> Status:
         usd=record.usd,
         flags={flag: one_line(flags.why(flag), 500) for flag in flags.on()},
         steers=tuple(waiting_steers(workspace).values()),
-        solver_edited=_tree_of(workspace) not in clean,
+        solver_edited=found is None or found.id not in clean,
         **dict(health),
     )
 
@@ -102,10 +102,3 @@ def _activity(status: Status) -> str:
     if status.last_round or status.daemon:
         return "idle"
     return "no round yet; try `rsi check`, then `rsi run`"
-
-
-def _tree_of(workspace: Workspace) -> str:
-    try:
-        return read_folder(workspace.solver).id
-    except UsageError:
-        return ""

@@ -2,9 +2,25 @@
 
 from pathlib import Path
 
+from rsi.errors import UsageError
 from rsi.store.files import replacing
+from rsi.store.ledger import Ledger
+from rsi.store.revisions import read_folder
 from rsi.store.workspace import Workspace
 from rsi.trees.tree import BadTree, Tree
+
+
+def checked_out(workspace: Workspace) -> Tree | None:
+    """What solver/ holds now; None if that is no solver."""
+    try:
+        return read_folder(workspace.solver)
+    except UsageError:
+        return None
+
+
+def clean_trees(ledger: Ledger) -> set[str]:
+    """Those that solver/ may hold without anyone having edited it."""
+    return {ledger.database.note("checked out"), ledger.generations.incumbent().tree}
 
 
 def check_out(workspace: Workspace, old: Tree, new: Tree) -> bool:
