@@ -15,8 +15,7 @@ from rsi.settings.file import read_settings
 from rsi.store.duty import Duty, read_duty, write_duty
 from tests.toy import wait_until
 
-# Enough for practice to fold a clear gain with runs to spare.
-SMALL = {"budget": {"runs_per_round": 160}, "solver": {"workers": 1}}
+SMALL = {"budget": {"runs_per_round": 130}, "solver": {"workers": 1}}
 LEAP_DAY = {"cron": "0 0 29 2 *", "timezone": "UTC"}  # so that no test meets a round by chance
 
 
