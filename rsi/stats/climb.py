@@ -87,9 +87,9 @@ def climb(
     follow(pool.read(split.reading_per_task, seed), meter.measure)
     runs = int(budget - meter.spent) - 2 * split.total_per_task * len(pool.tasks)
     if not assess(claim, pool, rule, runs).ready:
+        if not (if_sure := assess(replace(claim, error=0.0), pool, rule, runs)).ready:
+            return unchanged(if_sure.reason)
         rule = LONG_SHOT
-    if not (readiness := assess(replace(claim, error=0.0), pool, Rule(), runs)).ready:
-        return unchanged(readiness.reason)
     plan = gate(practice.line, pool, rule, seed, expected=claim, budget=runs)
     if not (verdict := follow(plan, meter.measure)).kept:
         return unchanged(verdict.reason, verdict)

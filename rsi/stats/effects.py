@@ -152,7 +152,6 @@ class Effects:
     def restore(cls, saved: Mapping[str, Any]) -> "Effects":
         effects = cls()
         effects.prior = Prior(saved["past"])
-        effects.noise = Noise()
         for name, average in saved["noise"].items():
             setattr(effects.noise, name, Average(*average))
         effects._precision, effects._rows = np.array(saved["precision"]), np.array(saved["rows"])

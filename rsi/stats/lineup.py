@@ -14,9 +14,10 @@ import numpy as np
 
 from rsi.stats.noise import WILD, Average
 from rsi.stats.panel import Heat, Mix, Panel, Trial
-from rsi.stats.plan import S
+from rsi.stats.plan import Plan, S
 from rsi.stats.prior import Array
 from rsi.stats.rig import Rig
+from rsi.stats.total import Total, side_by_side
 
 BATCH = 3  # the fewest instances between two reviews
 MIXED_BATCH = 0.5  # and in a mix, for each proposal
@@ -55,9 +56,10 @@ class Lineup(Generic[S]):
         self.runs_per_evidence.add(4 / seats, 1)
         return [self._heat(both) for both in hands]
 
-    def alone(self, line: S, trial: Trial[S]) -> list[Heat[S]]:
-        """The fewest heats of one proposal against the line."""
-        return [self._heat((Mix(trial.alone, (trial,)), Mix(line))) for _ in range(BATCH)]
+    def alone(self, line: S, trial: Trial[S]) -> Plan[S, list[Total]]:
+        """One proposal beside the line, on the next few tasks."""
+        tasks, seed = list(itertools.islice(self._tasks, BATCH)), self._rng.getrandbits(62)
+        return side_by_side((line, trial.alone), tasks, 1, seed, self._rig.sizes)
 
     @property
     def _paired(self) -> bool:

@@ -10,7 +10,7 @@ from rsi.stats.confirm import confirm
 from rsi.stats.line import Fold, Line
 from rsi.stats.lineup import BATCH, Lineup
 from rsi.stats.panel import Heat, Panel, Trial
-from rsi.stats.plan import Job, S
+from rsi.stats.plan import Job, S, follow
 from rsi.stats.pool import capacity
 from rsi.stats.readiness import Claim
 from rsi.stats.rig import Fate, RanDry, Rig, Standing
@@ -180,7 +180,8 @@ class _Round(Generic[S]):
                 other.rivals.add(trial)
 
     def _run(self, heats: Sequence[Heat[S]]) -> None:
-        outcomes = iter(self.rig.measure(_jobs(heats)))
+        jobs = [Job(mix.solver, heat.task, heat.seed) for heat in heats for mix in heat.mixes]
+        outcomes = iter(self.rig.measure(jobs))
         results = [(heat, [next(outcomes) for _ in heat.mixes]) for heat in heats]
         sound, culprits = self.tracer.sift(self.line.solver, results)
         self.panel.record(sound)
@@ -220,10 +221,7 @@ class _Round(Generic[S]):
         large = standing.gain > LARGE * self.panel.paired_sd(trial) > 0
         if not (self._mixing and large and self.rig.runs_left() >= 2 * BATCH):
             return standing
-        heats = self.lineup.alone(self.line.solver, trial)
-        scores = [outcome.score for outcome in self.rig.measure(_jobs(heats))]
-        sides = [1 if mix.members else -1 for heat in heats for mix in heat.mixes]
-        gain = sum(side * score for side, score in zip(sides, scores, strict=True)) / len(heats)
+        gain = follow(self.lineup.alone(self.line.solver, trial), self.rig.measure)[1].gain
         if gain > standing.gain / 2:
             return standing
         return replace(standing, gain=gain, fate="folded" if gain > 0 else "dropped")
@@ -243,7 +241,3 @@ class _Round(Generic[S]):
         for trial, fate in fates.items():
             self.rig.observe(self.panel.standing(trial, fate))
         self.panel.remove([*fates, folded] if folded else [*fates], folded)
-
-
-def _jobs(heats: Sequence[Heat[S]]) -> list[Job[S]]:
-    return [Job(mix.solver, heat.task, heat.seed) for heat in heats for mix in heat.mixes]
