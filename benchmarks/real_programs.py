@@ -52,6 +52,14 @@ class Scores:
         return fmean(self.run(solver, TASK, seed) for seed in seeds)
 
 
+def shuffled_formulas(name, seed):
+    """Each with the region that it was written for."""
+    regions = tomllib.loads((RECORDED / f"{name}.toml").read_text())
+    formulas = [(region, each) for region, listed in regions.items() for each in listed]
+    random.Random(seed).shuffle(formulas)
+    return formulas
+
+
 @dataclass
 class Recording:
     """Plays back formulas, each as an edit of whichever parent it is given."""
@@ -61,10 +69,7 @@ class Recording:
 
     @classmethod
     def of(cls, name, seed):
-        regions = tomllib.loads((RECORDED / f"{name}.toml").read_text())
-        formulas = [(region, each) for region, listed in regions.items() for each in listed]
-        random.Random(seed).shuffle(formulas)
-        return cls(itertools.cycle(formulas))
+        return cls(itertools.cycle(shuffled_formulas(name, seed)))
 
     def propose(self, parent):
         region, expression = next(self.formulas)

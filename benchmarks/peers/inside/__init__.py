@@ -1,0 +1,1 @@
+"""What runs in the tools' own processes, where neither the tests nor scipy can be imported."""
