@@ -6,15 +6,17 @@ import threading
 from tests.scripted_model import Say
 
 REPLY_TOKENS = 8192  # billed for each change, so that rsi's spend cap is a cap on proposals
-HEADINGS = {
-    "openevolve": "\n# Current Program\n",
-    "gepa": "\n## Current Component\n",
-    "rsi": "# The solver\n",
-}
+PARENT = re.compile(
+    r"""^(?:
+        (?P<diff>\#\ Current\ Program | \#\ The\ solver)  # OpenEvolve, and rsi
+      | \#\#\ Current\ Component  # GEPA
+      | Rewrite\ only\ the\ region\ `(?P<region>\w+)`:  # rsi, with edits = "regions"
+    )$ .*? ^```\w*\n (?P<code>.*?) \n```""",
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 ODDS = {"options": [{"summary": "A scripted change", "chance": 0.2}] * 3, "pick": 1}
 HAND_IN = ("ready_guard", {"summary": "A scripted change"})
-_FENCED = re.compile(r"^```\w*\n(.*?)\n```", re.DOTALL | re.MULTILINE)
-_REGION = re.compile(r"^    # rsi:begin (\w+)\n    return (.*)$", re.MULTILINE)
+REGION = re.compile(r"^    # rsi:begin (\w+)\n    return (.*)$", re.MULTILINE)
 
 
 class Proposer:
@@ -25,27 +27,26 @@ class Proposer:
         self._changes, self._passed_over, self._lock = changes, [], threading.Lock()
 
     def __call__(self, seen):
-        prompt = seen.prompt
-        tool = next((tool for tool, heading in HEADINGS.items() if heading in prompt), None)
-        if tool is None:  # rsi asks for the round's lesson
+        if not (shown := PARENT.search(seen.prompt)):  # rsi asks for the round's lesson
             return Say("Nothing stands out.", usage=_usage(0))
         if seen.last.startswith("refused: no failure has been reproduced"):  # said only once
             return Say(None, "tool_calls", _usage(0), (HAND_IN,))
-        parent = _FENCED.search(prompt, prompt.index(HEADINGS[tool]))[1]
+        parent = shown["code"]
+        marker = f"    # rsi:begin {shown['region']}\n    " if shown["region"] else ""
         with self._lock:
             self.proposals += 1
-            old, new = self._next_edit(parent)
+            old, new = self._next_edit(marker + parent)
         if "tools" in seen.body:
             return Say(None, "tool_calls", _usage(REPLY_TOKENS), _tool_calls(old, new, seen))
-        if tool == "gepa":
-            text = f"```\n{parent.replace(old, new)}\n```"
-        else:
+        if shown["diff"]:
             text = f"solve.py\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE"
+        else:
+            text = f"```\n{(marker + parent).replace(old, new).removeprefix(marker)}\n```"
         return Say(text, usage=_usage(REPLY_TOKENS))
 
     def _next_edit(self, parent):
-        """A change to a region that is not shown, as in one of GEPA's components, waits."""
-        regions = {region[1]: region for region in _REGION.finditer(parent)}
+        """Where a tool shows one region at a time, changes to the others wait their turn."""
+        regions = {region[1]: region for region in REGION.finditer(parent)}
         while True:
             waiting = (change for change in self._passed_over if change.region in regions)
             if change := next(waiting, None):

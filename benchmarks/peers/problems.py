@@ -67,7 +67,7 @@ def _terms(helpful, seed):
 
 def _simulated(helpful):
     suite, changes = str(INSIDE / "landscape_tasks.py"), partial(_terms, helpful)
-    return Problem(_sum_of_parts(), landscape.__name__, suite, changes, 2000, 500, exact=True)
+    return Problem(_sum_of_parts(), landscape.__name__, suite, changes, 1200, 300, exact=True)
 
 
 def _recorded(name):

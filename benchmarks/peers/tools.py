@@ -16,7 +16,6 @@ from benchmarks.peers import processes
 from benchmarks.peers.environments import python_of
 from benchmarks.peers.model import REPLY_TOKENS
 from benchmarks.peers.problems import FRESH, INSIDE, Problem
-
 from rsi.store.workspace import Workspace
 
 USD_PER_PROPOSAL = 2**-10  # sums of it are exact

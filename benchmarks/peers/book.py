@@ -1,0 +1,35 @@
+"""The file of trial rows. A trial that is in it is not played again, so a stopped run resumes."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from git import Repo
+
+from benchmarks.peers.environments import version
+from benchmarks.peers.processes import CHECKOUT
+from benchmarks.peers.trial import trial
+from rsi.store.files import write_atomically
+
+
+class Book:
+    def __init__(self, path):
+        self._path = path
+        self.rows = json.loads(path.read_text()) if path.exists() else []
+
+    def find(self, **keys):
+        return [row for row in self.rows if keys.items() <= row.items()]
+
+    def play(self, problem, /, **keys):
+        """The row with these keys, among which are `tool`, `settings` and `seed`."""
+        if not self.find(**keys):
+            tool = keys["tool"]
+            with tempfile.TemporaryDirectory(prefix="rsi-peers-") as folder:
+                figures = trial(problem, tool, keys["settings"], keys["seed"], Path(folder))
+            release = Repo(CHECKOUT).head.commit.hexsha[:7] if tool == "rsi" else version(tool)
+            self.rows.append(keys | {"version": release} | figures)
+            lines = ",\n".join(map(json.dumps, self.rows))
+            write_atomically(self._path, f"[\n{lines}\n]\n")
+            print(json.dumps(self.rows[-1]), file=sys.stderr)
+        return self.find(**keys)[0]

@@ -1,0 +1,52 @@
+"""Which trials are played: a search for settings, the reported trials, and those for overhead."""
+
+from dataclasses import replace
+from statistics import fmean
+
+from benchmarks.peers.problems import PROBLEMS
+from benchmarks.peers.settings import CANDIDATES, defaults
+
+FIRST_TUNING_SEED = 1000  # the reported trials count from 0
+# Trials of each setting, on a simulated problem and on a real one. Cheaper tools get more.
+TUNING = {"rsi": (2, 2), "openevolve": (6, 3), "gepa": (12, 3)}
+REPORTED = {"rsi": (10, 8), "openevolve": (16, 8), "gepa": (16, 8)}
+OVERHEAD_REPEATS = 3
+
+
+def _seeds(counts, problem, first=0):
+    return range(first, first + counts[not problem.exact])
+
+
+def best_settings(book, name, tool):
+    """Those with the highest true gain. A user cannot know that nothing will help."""
+    name = "landscape" if name == "null" else name
+    problem, keys = PROBLEMS[name], {"stage": "tuning", "problem": name, "tool": tool}
+    seeds = _seeds(TUNING[tool], problem, FIRST_TUNING_SEED)
+
+    def gain(settings):
+        return fmean(book.play(problem, **keys, settings=settings, seed=s)["true"] for s in seeds)
+
+    return max(CANDIDATES[tool], key=gain)
+
+
+def measure(book, name, tool):
+    problem, best = PROBLEMS[name], best_settings(book, name, tool)
+    for seed in _seeds(REPORTED[tool], problem):
+        for stage, settings in {"defaults": defaults(best), "best": best}.items():
+            book.play(problem, stage=stage, problem=name, tool=tool, settings=settings, seed=seed)
+
+
+def measure_overhead(book, tool):
+    """Budgets that tell apart the cost of starting, of a run and of a proposal."""
+    many_runs = 1000 if tool == "rsi" else 8000
+    for seed in range(OVERHEAD_REPEATS):
+        for runs, proposals in [(200, 10), (many_runs, 10), (700, 100)]:
+            share = runs // (proposals + 1)
+            settings = {
+                "rsi": {},
+                "openevolve": {"instances": share},
+                "gepa": {"instances": share, "minibatch": min(share // 3, 100)},
+            }[tool]
+            problem = replace(PROBLEMS["landscape"], runs=runs, proposals=proposals)
+            keys = {"stage": "overhead", "budget": [runs, proposals], "tool": tool}
+            book.play(problem, **keys, settings=settings, seed=seed)
