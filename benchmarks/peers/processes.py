@@ -20,7 +20,7 @@ SAMPLE_S = 0.2
 @dataclass(frozen=True)
 class Usage:
     cpu_s: float
-    memory_mb: float  # the peak of the summed proportional set sizes
+    memory_mb: float  # the peak, of samples
 
 
 def run(command, folder):
@@ -49,8 +49,11 @@ def _childrens_cpu_s():
 
 
 def _memory(process):
-    total = 0
-    for each in [process, *process.children(recursive=True)]:
-        with suppress(psutil.Error):
-            total += each.memory_full_info().pss
-    return total
+    """Each process's own pages, and the shared ones once, whoever else has them mapped."""
+    sizes = []
+    with suppress(psutil.Error):
+        for each in [process, *process.children(recursive=True)]:
+            with suppress(psutil.Error):
+                sizes.append(each.memory_full_info())
+    shared = max((size.rss - size.uss for size in sizes), default=0)
+    return shared + sum(size.uss for size in sizes)
