@@ -25,10 +25,30 @@ def test_a_tree_has_the_hash_that_git_gives_it(tmp_path):
     assert Tree.read(tmp_path) == tree
 
 
+PATHS = st.sampled_from(["a", "a/b", "a/b/c", "a/d", "a.b", "e/f", "é"])
+FILES = st.builds(File, st.sampled_from([b"", b"x"]), st.booleans())
+
+
+@given(st.lists(st.dictionaries(PATHS, st.none() | FILES, max_size=3), max_size=6))
+def test_a_tree_reached_by_changes_is_the_tree_of_its_files(steps):
+    tree = Tree({})
+    for changes in steps:
+        files = {path: file for path, file in {**tree, **changes}.items() if file}
+        if any(other.startswith(f"{path}/") for path in files for other in files):
+            with pytest.raises(BadTree, match="both a file and a folder"):
+                tree.changed(changes)
+            continue
+        old, tree = tree, tree.changed(changes)
+        assert (tree.id, list(tree.items())) == (Tree(files).id, sorted(files.items()))
+        differing = [(path, file) for path, file in changes.items() if file != old.get(path)]
+        assert list(tree.changes_since(old).items()) == sorted(differing)
+
+
 @pytest.mark.parametrize("path", ["../x", "/x", "a//b", "a/./b", ".git/config", ".GIT/x", "a\nb"])
 def test_a_path_that_leaves_the_solver_is_refused(path):
-    with pytest.raises(BadTree, match="not a plain path"):
-        Tree({path: File(b"")})
+    for make in (Tree, text().changed):
+        with pytest.raises(BadTree, match="not a plain path"):
+            make({path: File(b"")})
 
 
 def test_a_link_is_refused_and_litter_is_passed_over(tmp_path):
