@@ -1,5 +1,6 @@
 """A long past for a workspace: the real gate's verdicts on simulated scores, in a real ledger."""
 
+import json
 import random
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
@@ -43,7 +44,7 @@ class Chronicle:
         return [Outcome(job.solver + each) for job, each in zip(jobs, luck, strict=True)]
 
     def play(self):
-        number = len(self.ledger.database.rows("SELECT 1 FROM rounds")) + 1
+        number = (self.ledger.database.value("SELECT max(number) FROM rounds") or 0) + 1
         started = START + timedelta(hours=6 * number)
         self.ledger.rounds.begin("propose", started.timestamp(), self.incumbent.tag, "same")
         usd = self.rng.uniform(0.2, 0.9)
@@ -86,12 +87,13 @@ class Chronicle:
         runs = self.pool.readings[-1]
         rows = [("reading", run.task, run.seed, run.outcome.score) for run in runs]
         rows += [("practice", self.tasks[0], seed, 0.5) for seed in range(self.runs - len(rows))]
-        for row in rows:
-            self.ledger.database.rows(
-                "INSERT INTO runs (purpose, task, seed, score, round, tree, conditions, status,"
-                " cpu_s, wall_s, error) VALUES (?, ?, ?, ?, ?, ?, 'same', 'ok', 0.1, 0.1, '')",
-                *(*row, number, self.incumbent.tree),
-            )
+        self.ledger.database.rows(
+            "INSERT INTO runs (purpose, task, seed, score, round, tree, conditions, status,"
+            " cpu_s, wall_s, error) SELECT "
+            + "".join(f"json_extract(value, '$[{place}]'), " for place in range(4))
+            + "?, ?, 'same', 'ok', 0.1, 0.1, '' FROM json_each(?)",
+            *(number, self.incumbent.tree, json.dumps(rows)),
+        )
         summary = Readings(None, self.tasks, [runs]).summary()
         reading = Reading(
             round=number,
@@ -110,6 +112,9 @@ class Chronicle:
         candidate, solver = self.propose(number, gain), self.pool.solver + gain
         verdict = follow(gate(solver, self.pool, self.rule, number), self.measure)
         entry = {"candidate": candidate, "verdict": verdict, "reason": verdict.reason}
+        [proposal] = map(self.ledger.proposals.get, candidate.proposals)
+        fate = "kept" if verdict.kept else "rolled back"
+        self.ledger.proposals.set_fate(proposal.number, fate, proposal.detail)
         if not verdict.kept:
             return entry | {"outcome": "rolled-back"}
         self.cost *= self.rng.uniform(0.85, 1.12)

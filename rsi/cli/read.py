@@ -53,7 +53,7 @@ def log(
 
     with Ledger(workspace_of(context)) as ledger:
         rounds = ledger.rounds.ended(most=most or -1)
-        first = ledger.generations.all()[0]
+        first = ledger.generations.get("v0")
     if as_json:
         say_json(rounds[::-1])
     else:

@@ -16,7 +16,6 @@ from rsi.store.ledger import Ledger
 from rsi.store.record import RoundOutcome
 from rsi.store.workspace import Workspace
 
-_OUTCOMES = "SELECT json_extract(record, '$.outcome'), count(*) FROM rounds GROUP BY 1"
 _TOTAL = """SELECT json_extract(record, '$.gain') FROM rescores
     WHERE generation = ? AND json_extract(record, '$.against') = 'v0' ORDER BY id DESC LIMIT 1"""
 
@@ -38,7 +37,7 @@ class _Collector:
             health, incumbent = read_health(self.workspace, ledger), ledger.generations.incumbent()
             last, usd = next(iter(ledger.rounds.ended(most=1)), None), ledger.calls.usd_since()
             total = ledger.database.value(_TOTAL, incumbent.tag) if incumbent.parent else None
-            outcomes = dict(ledger.database.rows(_OUTCOMES))
+            outcomes = ledger.rounds.outcomes()
         duty = self.duty
         gauges = {
             "healthy": (

@@ -17,8 +17,9 @@ def keep(
     """Enter it in the ledger, and return its tag. Publishing then makes the commit."""
     assert verdict.kind
     ledger, parent = desk.ledger, desk.incumbent
-    since = ledger.rounds.ended(after=parent.round or 0)
-    assisted = ledger.rounds.interventions(desk.number) or any(r.interventions for r in since)
+    decided, assisted = 1, bool(ledger.rounds.interventions(desk.number))
+    for round in ledger.rounds.since(parent.round or 0):
+        decided, assisted = decided + round.decided, assisted or bool(round.interventions)
     at_gate = summarise(desk, Purpose.GATE, tree.id)
     generation = Generation(
         tag=parent.next_tag,
@@ -33,7 +34,7 @@ def keep(
         interval=verdict.interval,
         cost_ratio=verdict.cost_ratio,
         odds=candidate.odds,
-        decided_rounds=1 + sum(round.decided for round in since),
+        decided_rounds=decided,
         unassisted=not assisted,
         method=_method(candidate, verdict),
         cost_per_task=at_gate.cost_per_task if at_gate else None,

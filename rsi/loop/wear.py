@@ -6,7 +6,7 @@ Every verdict tells the loop a little about those examples, so keeps come to fit
 from dataclasses import dataclass
 
 from rsi.store.ledger import Ledger
-from rsi.store.runs import Purpose
+from rsi.store.tallies import GATE_USES
 from rsi.tasks.suite import Suite
 from rsi.text import counted
 
@@ -40,8 +40,9 @@ class Wear:
 def wear(suite: Suite, ledger: Ledger) -> list[Wear]:
     """Counted across edits of the tasks, since added rows leave the old ones as they were."""
     sizes = suite.sizes("hidden")
+    uses = GATE_USES.read(ledger.database) if sizes else {}
     return [
-        Wear(task, sizes[task], *_uses(ledger, task))
+        Wear(task, sizes[task], *uses.get(task, (0, 0)))
         for task in suite.names("hidden")
         if task in sizes
     ]
@@ -49,13 +50,3 @@ def wear(suite: Suite, ledger: Ledger) -> list[Wear]:
 
 def worn_out(suite: Suite, ledger: Ledger) -> list[str]:
     return [str(each) for each in wear(suite, ledger) if each.worn]
-
-
-def _uses(ledger: Ledger, task: str) -> tuple[int, int]:
-    [(verdicts, uses)] = ledger.database.rows(
-        "SELECT count(DISTINCT round), count(*) FROM"
-        " (SELECT DISTINCT round, seed FROM runs WHERE purpose = ? AND task = ?)",
-        Purpose.GATE,
-        task,
-    )
-    return verdicts, uses

@@ -1,11 +1,11 @@
 """`rsi log` and `rsi show`: rounds and generations, as git shows commits."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from rsi.report import words
 from rsi.store.ledger import Ledger
 from rsi.store.proposals import Proposal
-from rsi.store.record import Entry, Generation, Odds, Option, Round
+from rsi.store.record import Entry, Generation, Odds, Option, Round, number_of
 from rsi.store.revisions import find_generation, find_round
 from rsi.text import one_line, signed
 from rsi.trees.diff import unified_diff
@@ -43,24 +43,29 @@ def oneline_lines(rounds: list[Round], first: Generation | None) -> Iterator[str
 
 
 def look_up(ledger: Ledger, revision: str) -> Shown:
-    generations = {each.tag: each for each in ledger.generations.measured()}
     proposals = []
     if round := find_round(ledger, revision):
-        generation = generations.get(round.generation or "")
+        generation = _measured(ledger, round.generation) if round.generation else None
         proposals = ledger.proposals.of_round(round.number)
     else:
-        generation = generations[find_generation(ledger, revision).tag]
+        generation = _measured(ledger, find_generation(ledger, revision).tag)
         if round := ledger.rounds.get(generation.round or 0):
             proposals = ledger.proposals_behind(round)
-    diff = diff_of(ledger, round, generations) if round else ""
+    diff = diff_of(ledger, round) if round else ""
     return Shown(generation=generation, round=round, proposals=tuple(proposals), diff=diff)
 
 
-def diff_of(ledger: Ledger, round: Round, generations: Mapping[str, Generation]) -> str:
+def _measured(ledger: Ledger, tag: str) -> Generation:
+    [generation] = ledger.generations.measured(number_of(tag), number_of(tag))
+    return generation
+
+
+def diff_of(ledger: Ledger, round: Round) -> str:
     """From the incumbent of the day to the round's generation or candidate, if it had one."""
-    if not (made := generations.get(round.generation or "") or round.candidate):
+    made = ledger.generations.get(round.generation) if round.generation else round.candidate
+    if not made:
         return ""
-    before = ledger.trees.load(generations[round.incumbent].tree)
+    before = ledger.trees.load(ledger.generations.get(round.incumbent).tree)
     return unified_diff(before, ledger.trees.load(made.tree))
 
 

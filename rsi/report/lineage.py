@@ -68,7 +68,7 @@ def _spells(rounds: tuple[Round, ...]) -> Iterator[list[Round]]:
 
 def _detail(ledger: Ledger, round: Round, generations: dict[str, Generation]) -> Detail:
     generation = generations.get(round.generation or "")
-    lines = diff_of(ledger, round, generations).splitlines()
+    lines = diff_of(ledger, round).splitlines()
     return Detail(
         round=round,
         generation=generation,

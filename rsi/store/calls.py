@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import math
 from dataclasses import asdict
 from typing import Any, Literal
 
 from rsi.store.database import Database, storable
+from rsi.store.tallies import SPEND
 from rsi.store.transcripts import Transcripts
 
 Payer = Literal["proposer", "solver", "experiment"]
@@ -47,12 +49,16 @@ class Calls:
                 call,
             )
             self._transcripts.add("reply", call, reply)
+            SPEND.amend(self._database, call)
 
     def usd_in_round(self, round: int, payer: Payer | None = None) -> float:
         return self._usd("round = ?", round, payer)
 
     def usd_since(self, moment: float = 0, payer: Payer | None = None) -> float:
-        return self._usd("started >= ?", moment, payer)
+        if moment:
+            return self._usd("started >= ?", moment, payer)
+        spent = SPEND.read(self._database)
+        return math.fsum(usd for by, (usd,) in spent.items() if payer in (None, by))
 
     def _usd(self, where: str, value: float, payer: Payer | None) -> float:
         sql = f"SELECT total(usd) FROM calls WHERE {where} AND payer = coalesce(?, payer)"

@@ -13,6 +13,7 @@ from rsi.errors import RsiError
 from rsi.store.files import replacing
 
 FORMAT = 1
+_FETCHED = 100
 
 
 class NewerFormat(RsiError):
@@ -21,7 +22,7 @@ class NewerFormat(RsiError):
 
 class Database:
     def __init__(self, path: Path, *, writable: bool) -> None:
-        self._path = path
+        self.path = path
         self._lock = RLock()
         with self._guarded():
             self._connection = sqlite3.connect(
@@ -53,6 +54,17 @@ class Database:
     def rows(self, sql: str, *values: object) -> list[Any]:
         with self._guarded():
             return self._connection.execute(sql, values).fetchall()
+
+    def each(self, sql: str, *values: object) -> Iterator[Any]:
+        """Like `rows`, for more of them than memory should hold."""
+        with self._guarded():
+            cursor = self._connection.execute(sql, values)
+        while True:
+            with self._guarded():
+                some = cursor.fetchmany(_FETCHED)
+            if not some:
+                return
+            yield from some
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
@@ -90,10 +102,10 @@ class Database:
         found = self.value("PRAGMA user_version")
         if found > FORMAT:
             raise NewerFormat(
-                f"{self._path} has format {found}, and this rsi reads up to {FORMAT}; upgrade rsi"
+                f"{self.path} has format {found}, and this rsi reads up to {FORMAT}; upgrade rsi"
             )
         if found < 1:
-            raise RsiError(f"{self._path} is not a ledger; `rsi restore` brings back the last one")
+            raise RsiError(f"{self.path} is not a ledger; `rsi restore` brings back the last one")
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -102,13 +114,13 @@ class Database:
                 yield
             except sqlite3.OperationalError as error:
                 raise RsiError(
-                    f"cannot use {self._path}: {error}; check permissions and the free disk space"
+                    f"cannot use {self.path}: {error}; check permissions and the free disk space"
                 ) from error
             except sqlite3.DatabaseError as error:
                 if type(error) is not sqlite3.DatabaseError:
                     raise
                 raise RsiError(
-                    f"{self._path} is damaged: {error}; `rsi restore` brings back the last snapshot"
+                    f"{self.path} is damaged: {error}; `rsi restore` brings back the last snapshot"
                 ) from error
 
 

@@ -1,13 +1,16 @@
 """Kept solvers, and what has been measured of each since its keep."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from statistics import fmean
 
 from rsi.store.database import Database
-from rsi.store.record import Generation, Reading, Rescore
+from rsi.store.record import Generation, Reading, Rescore, number_of
 from rsi.store.runs import Purpose
 
 _RECENT_READINGS = 10
+_ALL = 2**62
+_NUMBER = "CAST(substr(generation, 2) AS INTEGER)"
 
 
 class Generations:
@@ -24,29 +27,62 @@ class Generations:
         )
 
     def all(self) -> list[Generation]:
-        """Oldest first, without their readings and rescores."""
-        return self._select("ORDER BY number")
+        """Oldest first. Only `measured` gives their readings and rescores."""
+        return list(self._each("ORDER BY number"))
+
+    def get(self, tag: str) -> Generation:
+        [generation] = self._each("WHERE number = ?", number_of(tag))
+        return generation
 
     def incumbent(self) -> Generation:
-        return self._select("ORDER BY number DESC LIMIT 1")[0]
+        [generation] = self._each("ORDER BY number DESC LIMIT 1")
+        return generation
 
-    def best(self) -> Generation:
+    def best(self, upto: int = _ALL) -> Generation:
         """The latest that was not kept for its cost alone, which may have lost a little."""
-        where = "WHERE json_extract(record, '$.kind') != 'cheaper'"
-        return self._select(f"{where} ORDER BY number DESC LIMIT 1")[0]
+        where = "WHERE number <= ? AND json_extract(record, '$.kind') != 'cheaper'"
+        [generation] = self._each(f"{where} ORDER BY number DESC LIMIT 1", upto)
+        return generation
 
-    def measured(self) -> list[Generation]:
-        readings: dict[str, list[Reading]] = defaultdict(list)
-        for tag, record in self._database.rows(
-            "SELECT generation, json_set(record, '$.conditions', conditions) FROM readings"
-            " WHERE purpose = ? ORDER BY round",
-            Purpose.READING,
-        ):
-            readings[tag].append(Reading.model_validate_json(record))
+    def with_commit(self, start: str) -> Generation | None:
+        where = "WHERE substr(commit_id, 1, length(?1)) = ?1 ORDER BY number LIMIT 1"
+        return next(self._each(where, start), None)
+
+    def uncommitted(self) -> list[Generation]:
+        """They are committed in order, so these are the newest."""
+        newest = "SELECT number FROM generations WHERE commit_id NOT NULL ORDER BY 1 DESC LIMIT 1"
+        return list(self._each(f"WHERE number > coalesce(({newest}), -1) ORDER BY number"))
+
+    def trees(self) -> set[str]:
+        return {tree for (tree,) in self._database.rows("SELECT tree FROM generations")}
+
+    def measured(self, first: int = 0, last: int = _ALL) -> Iterator[Generation]:
+        """Those with these numbers and between, oldest first."""
         rescores: dict[str, list[Rescore]] = defaultdict(list)
-        for tag, record in self._database.rows("SELECT generation, record FROM rescores"):
+        for tag, record in self._database.rows(
+            f"SELECT generation, record FROM rescores WHERE {_NUMBER} BETWEEN ? AND ?", first, last
+        ):
             rescores[tag].append(Rescore.model_validate_json(record))
-        return [_with(kept, readings[kept.tag], rescores[kept.tag]) for kept in self.all()]
+        for kept in self._each("WHERE number BETWEEN ? AND ? ORDER BY number", first, last):
+            rows = self._database.rows(
+                "SELECT json_set(record, '$.conditions', conditions)"
+                " FROM readings INDEXED BY readings_by_pool"
+                " WHERE generation = ? AND purpose = ? ORDER BY round",
+                *(kept.tag, Purpose.READING),
+            )
+            readings = [Reading.model_validate_json(record) for (record,) in rows]
+            yield _with(kept, readings, rescores[kept.tag])
+
+    def rescored_since(self, rescore: int) -> tuple[int, list[int]]:
+        """The latest rescore's id, and the numbers of the generations rescored after this one."""
+        rows = self._database.rows(f"SELECT id, {_NUMBER} FROM rescores WHERE id > ?", rescore)
+        return max((row[0] for row in rows), default=rescore), [row[1] for row in rows]
+
+    def last_read(self, conditions: str) -> str | None:
+        """The tag of the newest generation that has a pool under these conditions."""
+        sql = "SELECT generation FROM readings WHERE conditions = ? ORDER BY round DESC LIMIT 1"
+        tag: str | None = self._database.value(sql, conditions)
+        return tag
 
     def message(self, generation: Generation) -> str:
         sql = "SELECT message FROM generations WHERE number = ?"
@@ -82,11 +118,10 @@ class Generations:
         self._database.insert("rescores", generation=tag, record=rescore.model_dump_json())
         self._database.set_note("snapshot is current", False)
 
-    def _select(self, order: str) -> list[Generation]:
-        rows = self._database.rows(
-            f"SELECT json_set(record, '$.commit', commit_id) FROM generations {order}"
-        )
-        return [Generation.model_validate_json(record) for (record,) in rows]
+    def _each(self, rest: str, *values: object) -> Iterator[Generation]:
+        sql = f"SELECT json_set(record, '$.commit', commit_id) FROM generations {rest}"
+        rows = self._database.each(sql, *values)
+        return (Generation.model_validate_json(record) for (record,) in rows)
 
 
 def _with(generation: Generation, readings: list[Reading], rescores: list[Rescore]) -> Generation:

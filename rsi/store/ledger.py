@@ -1,5 +1,6 @@
 """The truth about a workspace. Everything else that rsi shows or writes derives from it."""
 
+from itertools import chain
 from typing import Self
 
 from rsi.errors import RsiError, UsageError
@@ -7,7 +8,7 @@ from rsi.store.calls import Calls
 from rsi.store.database import Database
 from rsi.store.generations import Generations
 from rsi.store.proposals import Proposal, Proposals
-from rsi.store.record import Record, Round
+from rsi.store.record import CostUnit, Generation, Record, Round, number_of
 from rsi.store.rounds import Rounds
 from rsi.store.runs import Runs
 from rsi.store.transcripts import Transcripts
@@ -36,19 +37,21 @@ class Ledger:
         self.database.close()
 
     def record(self, last_rounds: int = -1) -> Record:
+        """With `last_rounds`, only those rounds, and the generations from the first one's on."""
         with self.database.transaction():
-            generations = self.generations.measured()
             rounds = self.rounds.ended(most=last_rounds)
+            first = number_of(rounds[0].incumbent) if len(rounds) == last_rounds else 0
+            generations = list(self.generations.measured(first))
+            cost_unit = self._cost_unit(generations)
             usd = self.calls.usd_since()
             resolution = self.database.note("resolution")
         incumbent = generations[-1]
         totals = [rescore for rescore in incumbent.rescores if rescore.against == "v0"]
-        measured = [each for each in generations if each.cost_per_task is not None]
         return Record(
             incumbent=incumbent.tag,
             total=totals[-1] if totals and incumbent.parent else None,
             usd=usd,
-            cost_unit=measured[-1].cost_unit if measured else "cpu_s",
+            cost_unit=cost_unit,
             resolution=resolution,
             generations=tuple(generations),
             rounds=tuple(rounds),
@@ -58,6 +61,16 @@ class Ledger:
         """Those that its candidate was made of, which may come from earlier rounds."""
         numbers = round.candidate.proposals if round.candidate else ()
         return [self.proposals.get(number) for number in numbers]
+
+    def _cost_unit(self, latest: list[Generation]) -> CostUnit:
+        """That of the newest generation whose cost is known, which may come before these."""
+        earlier = (
+            each
+            for number in reversed(range(latest[0].number))
+            for each in self.generations.measured(number, number)
+        )
+        measured = (g for g in chain(reversed(latest), earlier) if g.cost_per_task is not None)
+        return next((each.cost_unit for each in measured), "cpu_s")
 
 
 def require_ledger(workspace: Workspace) -> None:

@@ -7,7 +7,7 @@ signing setting can break a keep, and nothing that the user has staged can slip 
 import os
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -87,8 +87,8 @@ class Lineage:
         """Keep a candidate reachable, off the branch."""
         self._update_refs({ref: self._commit(solver, parent, message)})
 
-    def tags(self) -> list[str]:
-        return self._run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags").split()
+    def has_tag(self, tag: str) -> bool:
+        return not self._missing([f"refs/tags/{tag}"])
 
     def on_branch(self) -> bool:
         return self._run("rev-parse", "--symbolic-full-name", "HEAD") == BRANCH
@@ -109,6 +109,11 @@ class Lineage:
         found = self._run("cat-file", "--batch-check", stdin=f"refs/tags/{tag}:{_SOLVER}\n")
         return None if found.endswith("missing") else found.split()[0]
 
+    def _missing(self, names: Iterable[str]) -> list[str]:
+        asked = "".join(f"{name}\n" for name in names)
+        lines = self._run("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
+        return [line.removesuffix(" missing") for line in lines if line.endswith(" missing")]
+
     def _commit(self, solver: Tree, parent: str, message: str) -> str:
         entries = self._run("ls-tree", "-z", parent).split("\0")[:-1]
         others = [entry for entry in entries if entry.partition("\t")[2] != _SOLVER]
@@ -119,9 +124,10 @@ class Lineage:
     def _store(self, tree: Tree, over: str | None = None) -> str:
         """Returns the hash of the files alone, or laid over those of a commit."""
         with tempfile.TemporaryDirectory(prefix="rsi-git-") as scratch:
-            blobs = [Path(scratch, file.id) for file in tree.values()]
-            for blob, file in zip(blobs, tree.values(), strict=True):
-                blob.write_bytes(file.data)
+            files = {file.id: file for file in tree.values()}
+            blobs = [Path(scratch, name) for name in self._missing(files)]
+            for blob in blobs:
+                blob.write_bytes(files[blob.name].data)
             paths = "".join(f"{blob}\n" for blob in blobs)
             self._run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths)
             listing = "".join(f"{file.mode} {file.id}\t{path}\0" for path, file in tree.items())

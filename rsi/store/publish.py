@@ -8,9 +8,9 @@ import structlog
 
 from rsi.errors import RsiError
 from rsi.store.checkout import check_out
-from rsi.store.files import write_if_changed
 from rsi.store.ledger import Ledger
 from rsi.store.lineage import Lineage
+from rsi.store.record_writer import write_record
 from rsi.store.snapshot import take_snapshot
 from rsi.store.workspace import Workspace
 
@@ -25,18 +25,15 @@ def publish(workspace: Workspace, ledger: Ledger) -> None:
     lineage = Lineage(workspace.root)
     _tag_generations(ledger, lineage)
     _update_checkout(workspace, ledger, lineage)
-    text = ledger.record().model_dump_json(indent=1) + "\n"
-    write_if_changed(workspace.record, text)
+    write_record(ledger, workspace.record)
 
 
 def _tag_generations(ledger: Ledger, lineage: Lineage) -> None:
-    generations, tags = ledger.generations.all(), lineage.tags()
-    for generation in generations:
-        if generation.commit is None:
-            solver = ledger.trees.load(generation.tree)
-            commit = lineage.keep(generation.tag, solver, ledger.generations.message(generation))
-            ledger.generations.set_commit(generation, commit)
-    if (coming := generations[-1].next_tag) in tags:
+    for generation in ledger.generations.uncommitted():
+        solver = ledger.trees.load(generation.tree)
+        commit = lineage.keep(generation.tag, solver, ledger.generations.message(generation))
+        ledger.generations.set_commit(generation, commit)
+    if lineage.has_tag(coming := ledger.generations.incumbent().next_tag):
         raise RsiError(
             f"git has a tag {coming} that the ledger does not know; if it is your own, rename it, "
             "and if the ledger is an old copy, put the current one back"
@@ -52,7 +49,7 @@ def _update_checkout(workspace: Workspace, ledger: Ledger, lineage: Lineage) -> 
             f"solver/ stays as it is until you `git switch main`; {incumbent.tag} is tagged"
         )
         return
-    if lineage.refresh_index({generation.tree for generation in ledger.generations.all()}):
+    if lineage.refresh_index(ledger.generations.trees()):
         database.set_note("indexed", incumbent.tree)
     if (old := database.note("checked out")) == incumbent.tree:
         return

@@ -22,6 +22,10 @@ RoundOutcome = Literal[
 ]
 
 
+def number_of(tag: str) -> int:
+    return int(tag[1:])
+
+
 class Entry(BaseModel):
     model_config = ConfigDict(
         frozen=True, defer_build=True, json_schema_serialization_defaults_required=True
@@ -125,7 +129,7 @@ class Generation(Entry):
 
     @property
     def number(self) -> int:
-        return int(self.tag[1:])
+        return number_of(self.tag)
 
     @property
     def next_tag(self) -> str:

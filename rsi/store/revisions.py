@@ -5,19 +5,20 @@ from pathlib import Path
 
 from rsi.errors import UsageError
 from rsi.store.ledger import Ledger
-from rsi.store.record import Generation, Round
+from rsi.store.record import Generation, Round, number_of
 from rsi.store.workspace import Workspace
 from rsi.trees.tree import BadTree, Tree
 
 _ROUND = re.compile(r"r?([0-9]{1,6})")
-_SHORTEST_HASH = 7
+_TAG = re.compile(r"v(0|[1-9][0-9]{0,9})")
+_HASH = re.compile(r"[0-9a-f]{7,}")
 
 
 def find_generation(ledger: Ledger, revision: str) -> Generation:
-    generations = ledger.generations.all()
-    if found := _generation(generations, revision):
+    if found := _generation(ledger, revision):
         return found
-    tags = "v0" if len(generations) == 1 else f"v0 to {generations[-1].tag}"
+    newest = ledger.generations.incumbent()
+    tags = f"v0 to {newest.tag}" if newest.number else "v0"
     raise UsageError(f"there is no generation {revision!r}; this workspace has {tags}")
 
 
@@ -36,7 +37,7 @@ def find_solver(workspace: Workspace, ledger: Ledger, revision: str) -> Tree:
         if round.candidate is None:
             raise UsageError(f"round {round.number} had no candidate; `rsi log` shows which did")
         return ledger.trees.load(round.candidate.tree)
-    if not _generation(ledger.generations.all(), revision):
+    if not _generation(ledger, revision):
         for folder in (Path(revision), workspace.root / revision):
             if folder.is_dir():
                 return read_folder(folder)
@@ -55,11 +56,10 @@ def read_folder(folder: Path) -> Tree:
     return tree
 
 
-def _generation(generations: list[Generation], revision: str) -> Generation | None:
+def _generation(ledger: Ledger, revision: str) -> Generation | None:
+    incumbent = ledger.generations.incumbent()
     if revision == "HEAD":
-        return generations[-1]
-    for generation in generations:
-        by_hash = len(revision) >= _SHORTEST_HASH and (generation.commit or "").startswith(revision)
-        if by_hash or generation.tag == revision:
-            return generation
-    return None
+        return incumbent
+    if _TAG.fullmatch(revision) and number_of(revision) <= incumbent.number:
+        return ledger.generations.get(revision)
+    return ledger.generations.with_commit(revision) if _HASH.fullmatch(revision) else None

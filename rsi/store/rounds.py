@@ -1,9 +1,11 @@
 """Rounds: the open one's progress, and the record of each that has ended."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rsi.store.database import Database, storable
 from rsi.store.record import Intervention, Odds, Round, RoundKind
+from rsi.store.tallies import OUTCOMES, TALLIES
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,23 @@ class Rounds:
             self._database.rows("DELETE FROM steps")
             if round.resolution:
                 self._database.set_note("resolution", round.resolution.model_dump())
+            for tally in TALLIES:
+                tally.bring_forward(self._database)
             self._database.set_note("snapshot is current", False)
 
-    def ended(self, after: int = 0, most: int = -1) -> list[Round]:
-        """The latest rounds after the given one, oldest first."""
-        rows = self._database.rows(
-            "SELECT record FROM rounds WHERE number > ? AND record IS NOT NULL"
-            " ORDER BY number DESC LIMIT ?",
-            *(after, most),
-        )
-        return [Round.model_validate_json(record) for (record,) in reversed(rows)]
+    def ended(self, most: int = -1) -> list[Round]:
+        """The latest rounds, oldest first."""
+        return list(self.newest_first(most))[::-1]
+
+    def newest_first(self, most: int = -1) -> Iterator[Round]:
+        return self._each("ORDER BY number DESC LIMIT ?", most)
+
+    def since(self, number: int) -> Iterator[Round]:
+        """Those after this one, oldest first."""
+        return self._each("AND number > ? ORDER BY number", number)
+
+    def outcomes(self) -> dict[str, int]:
+        return {outcome: count for outcome, (count,) in OUTCOMES.read(self._database).items()}
 
     def get(self, number: int) -> Round | None:
         record = self._database.value("SELECT record FROM rounds WHERE number = ?", number)
@@ -97,3 +106,7 @@ class Rounds:
         sql = "SELECT kind, detail FROM interventions WHERE round = ? ORDER BY rowid"
         rows = self._database.rows(sql, number)
         return tuple(Intervention(kind=kind, detail=detail) for kind, detail in rows)
+
+    def _each(self, rest: str, value: int) -> Iterator[Round]:
+        sql = f"SELECT record FROM rounds WHERE record IS NOT NULL {rest}"
+        return (Round.model_validate_json(record) for (record,) in self._database.each(sql, value))

@@ -9,13 +9,14 @@ from rsi.errors import RsiError, UsageError
 from rsi.store.database import Database, NewerFormat
 from rsi.store.files import replacing
 from rsi.store.ledger import Ledger
+from rsi.store.mirror import mirror
 from rsi.store.workspace import Workspace
 
 
 def take_snapshot(workspace: Workspace, ledger: Ledger) -> None:
     if not _seed_copy(workspace).exists():
         _copy(workspace.hidden_seed, _seed_copy(workspace))
-    ledger.database.copy_to(workspace.snapshot)
+    mirror(ledger.database, workspace.snapshot)
     shutil.rmtree(_lessons_copy(workspace), ignore_errors=True)
     if workspace.lessons.is_dir():
         shutil.copytree(workspace.lessons, _lessons_copy(workspace), symlinks=True)
