@@ -6,12 +6,25 @@ from typing import Annotated
 
 import typer
 
-from rsi.cli import begin, daemon, experiment, files, hands, measure, power, read, report, rounds
+from rsi.cli import (
+    begin,
+    cluster,
+    daemon,
+    experiment,
+    files,
+    hands,
+    measure,
+    power,
+    read,
+    report,
+    rounds,
+)
 from rsi.errors import RsiError, Stopped
 from rsi.text import one_line
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (begin, rounds, daemon, read, report, hands, measure, power, files, experiment):
+_GROUPS = begin, rounds, daemon, read, report, hands, measure, power, files, experiment, cluster
+for commands in _GROUPS:
     app.add_typer(commands.app)
 
 

@@ -1,25 +1,24 @@
-"""Holds the keys and the allowed models, and admits each run under an address of its own."""
+"""Admits each run under an address of its own, on the machine where it runs."""
 
 import secrets
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from threading import Event, Thread
 
 from rsi.gateway.guest import Guest
-from rsi.gateway.money import Till
 from rsi.gateway.server import Server
-from rsi.gateway.upstream import Upstream
-from rsi.models.call import Account
-from rsi.models.connect import connect
+from rsi.gateway.waiter import Staff
 from rsi.runs.broker import GATEWAY_HOST
+from rsi.runs.runner import Runner
 from rsi.settings.solver import SolverSettings
 
 _POLL_S = 0.05
 
 
 class Gateway:
-    def __init__(self, settings: SolverSettings, upstreams: Mapping[str, Upstream]) -> None:
-        self._settings, self._upstreams = settings, upstreams
+    def __init__(self, settings: SolverSettings, staff: Staff) -> None:
+        self._models, self._staff = [model.name for model in settings.models], staff
         self._guests: dict[str, Guest] = {}
         self.server = Server(self._guests)
         self.port = self.server.server_port
@@ -28,7 +27,7 @@ class Gateway:
     def admit(self) -> Iterator[Guest]:
         token = secrets.token_hex(16)
         url = f"http://{GATEWAY_HOST}:{self.port}/{token}"
-        guest = self._guests[token] = Guest(url, self._settings, self._upstreams)
+        guest = self._guests[token] = Guest(url, self._models, self._staff())
         try:
             yield guest
         finally:
@@ -38,21 +37,21 @@ class Gateway:
 
 
 @contextmanager
-def open_gateway(
-    settings: SolverSettings,
-    account: Account,
-    stop: Event,
-    sleep: Callable[[float], object] | None = None,
-) -> Iterator[Gateway]:
-    """Checks each model's key and price. Nothing is sent or loaded until a solver calls."""
-    till = Till(account)
-    with ExitStack() as stack:
-        upstreams = {
-            model.name: Upstream(model, stack.enter_context(connect(model, till, stop, sleep)))
-            for model in settings.models
-        }
-        gateway = Gateway(settings, upstreams)
-        server = stack.enter_context(gateway.server)
+def open_gateway(settings: SolverSettings, staff: Staff) -> Iterator[Gateway]:
+    gateway = Gateway(settings, staff)
+    with gateway.server as server:
         Thread(target=server.serve_forever, args=[_POLL_S], daemon=True).start()
-        stack.callback(server.shutdown)
-        yield gateway
+        try:
+            yield gateway
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def open_runner_here(
+    settings: SolverSettings, private: Sequence[Path], staff: Staff, stop: Event
+) -> Iterator[Runner]:
+    """A runner on this machine, with a gateway if the solver calls a model."""
+    with ExitStack() as stack:
+        gateway = stack.enter_context(open_gateway(settings, staff)) if settings.model else None
+        yield stack.enter_context(Runner(settings, private, stop, gateway=gateway))

@@ -1,47 +1,31 @@
-"""One run at the gateway: its calls, its money, its trace, and whether it still counts."""
+"""One run at the gateway: its address, the time that it waits, and whether it still counts."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from threading import Condition, Event
+from threading import Condition
 
-from pydantic_core import from_json
-
-from rsi.gateway.money import Pocket
-from rsi.gateway.order import Order, Refusal
-from rsi.gateway.trace import Trace
-from rsi.gateway.upstream import Answer, Upstream
-from rsi.models.wire import Body
+from rsi.gateway.order import Refusal
+from rsi.gateway.waiter import Reader, Served, Service
 from rsi.runs.fault import Fault
-from rsi.settings.solver import SolverSettings
 
 
 class Guest:
-    def __init__(
-        self, url: str, settings: SolverSettings, upstreams: Mapping[str, Upstream]
-    ) -> None:
-        self.models = list(upstreams)
+    def __init__(self, url: str, models: Sequence[str], waiter: Service) -> None:
+        self.models = models
         self.env = {
             "RSI_GATEWAY": url,
-            "RSI_MODEL": self.models[0],
+            "RSI_MODEL": models[0],
             "OPENAI_BASE_URL": f"{url}/v1",
             "OPENAI_API_KEY": "held-by-the-gateway",
         }
-        self._settings, self._upstreams = settings, upstreams
-        self._pocket, self._trace = Pocket(settings.usd_per_run), Trace()
+        self.usd, self.trace = 0.0, ""
+        self._waiter = waiter
         self._changed = Condition()
-        self._calls = self._in_flight = 0
+        self._in_flight = 0
         self._waited_s = self._waiting_since = 0.0
         self._left = False
         self._void: Exception | None = None
-
-    @property
-    def usd(self) -> float:
-        return self._pocket.metered
-
-    @property
-    def trace(self) -> str:
-        return str(self._trace)
 
     @property
     def waited_s(self) -> float:
@@ -58,45 +42,22 @@ class Guest:
         with self._changed:
             self._left = True
             self._changed.wait_for(lambda: not self._in_flight)
+        bill = self._waiter.bill()
+        self.usd, self.trace = bill.usd, bill.trace
 
-    def ask(
-        self, content: bytes, read: Callable[[object], Order], hung_up: Callable[[], bool]
-    ) -> tuple[Order, Body]:
+    def ask(self, content: bytes, read: Reader, hung_up: Callable[[], bool]) -> Served:
         """Raises Refusal, whatever went wrong."""
         with self._waiting():
             try:
-                order = read(_parse(content))
-                answer = self._fetch(order, hung_up)
-                with self._changed:
-                    self._trace.answered(order, answer)
-                return order, answer.body
-            except Refusal as refusal:
-                with self._changed:
-                    self._trace.refused(refusal)
+                served = self._waiter.serve(content, read)
+                if served.delayed and hung_up():
+                    raise Fault("the solver gave up on a model's server that was failing")
+                return served
+            except Refusal:
                 raise
             except Exception as error:
                 self._void = self._void or error
                 raise _void_refusal() from error
-
-    def _fetch(self, order: Order, hung_up: Callable[[], bool]) -> Answer:
-        if not (upstream := self._upstreams.get(order.model or self.models[0])):
-            allowed = ", ".join(self.models)
-            message = f"that model is not allowed; use $RSI_MODEL, or one of: {allowed}"
-            raise Refusal(message, 404, "model_not_found")
-        self._count_call()
-        retried = Event()
-        with upstream.prepare(order) as errand:
-            answer = self._pocket.spend(errand.most_usd, lambda: errand.run(retried.set))
-        if retried.is_set() and hung_up():
-            raise Fault("the solver gave up on a model's server that was failing")
-        return answer
-
-    def _count_call(self) -> None:
-        with self._changed:
-            if self._calls == (most := self._settings.calls_per_run):
-                message = f"[solver] calls_per_run = {most} is reached; call less, or raise that"
-                raise Refusal(message, 402, "run_cap_reached")
-            self._calls += 1
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:
@@ -118,10 +79,3 @@ class Guest:
 
 def _void_refusal() -> Refusal:
     return Refusal("the model cannot be reached, and this run will not count", 503, "run_void")
-
-
-def _parse(content: bytes) -> object:
-    try:
-        return from_json(content, allow_inf_nan=False)
-    except ValueError as error:
-        raise Refusal(f"the request is not JSON: {error}") from None

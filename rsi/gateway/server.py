@@ -57,8 +57,8 @@ class _Handler(BaseHTTPRequestHandler):
             raise Refusal("no run has this address; begin it with $RSI_GATEWAY", 404, "not_found")
         match self.command, path.removeprefix("v1/"):
             case "POST", name if interface := _INTERFACES.get(name):
-                order, chat = guest.ask(content, interface.read, self._hung_up)
-                reply = interface.write(chat)
+                served = guest.ask(content, interface.read, self._hung_up)
+                order, reply = served.order, interface.write(served.body)
                 if order.stream:
                     self._send("".join(interface.stream(order, reply)), kind="text/event-stream")
                 else:
@@ -67,8 +67,8 @@ class _Handler(BaseHTTPRequestHandler):
                 models = [{"id": name, "object": "model"} for name in guest.models]
                 self._send(json.dumps({"object": "list", "data": models}))
             case _:
-                served = "/chat/completions, /responses and /models, after $OPENAI_BASE_URL"
-                raise Refusal(f"the gateway serves only {served}", 404, "not_found")
+                paths = "/chat/completions, /responses and /models, after $OPENAI_BASE_URL"
+                raise Refusal(f"the gateway serves only {paths}", 404, "not_found")
 
     def _read_body(self) -> bytes:
         try:

@@ -1,19 +1,37 @@
-"""A runner for a workspace's solver, with the gateway if that solver calls a model."""
+"""A runner for a workspace's solver: on this machine, or on its cluster."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from threading import Event
 
-from rsi.gateway.gateway import open_gateway
+from rsi.cluster import require_extra
+from rsi.gateway.gateway import open_runner_here
+from rsi.gateway.waiter import Service, Staff, open_staff
 from rsi.loop.setup import Setup
 from rsi.models.call import Account
-from rsi.runs.runner import Runner
+from rsi.runs.execution import Executor
+from rsi.settings.solver import SolverSettings
 
 
 @contextmanager
-def open_runner(setup: Setup, account: Account, stop: Event) -> Iterator[Runner]:
-    solver, gateway = setup.launch, None
-    with ExitStack() as stack:
-        if solver.model:
-            gateway = stack.enter_context(open_gateway(solver, account, stop))
-        yield stack.enter_context(Runner(solver, setup.private, stop, gateway=gateway))
+def open_runner(setup: Setup, account: Account, stop: Event) -> Iterator[Executor]:
+    with (
+        open_staff(setup.launch, account, stop) as staff,
+        runner_for(setup, setup.launch, stop, staff) as runner,
+    ):
+        yield runner
+
+
+def _nobody() -> Service:
+    raise AssertionError("a solver with no model has no gateway")
+
+
+def runner_for(
+    setup: Setup, solver: SolverSettings, stop: Event, staff: Staff = _nobody
+) -> AbstractContextManager[Executor]:
+    if not setup.settings.cluster.scheduler:
+        return open_runner_here(solver, setup.private, staff, stop)
+    require_extra()
+    from rsi.cluster.runner import open_cluster
+
+    return open_cluster(setup.settings.cluster, solver, setup.private, staff, stop)

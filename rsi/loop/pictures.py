@@ -10,8 +10,9 @@ import structlog
 from rsi.errors import RsiError, Stopped, UsageError
 from rsi.loop.control import Control, event_when
 from rsi.loop.instances import Instances
+from rsi.loop.launch import runner_for
 from rsi.loop.setup import Setup
-from rsi.runs.runner import Runner
+from rsi.runs.execution import Executor
 from rsi.settings.file import read_settings
 from rsi.store.flags import Flag, Flags
 from rsi.store.ledger import Ledger
@@ -44,7 +45,7 @@ def take_pictures(setup: Setup, ledger: Ledger, control: Control) -> None:
     try:
         with (
             event_when(lambda: control.interrupted or Flag.STOP in flags) as stop,
-            Runner(setup.settings.solver, setup.private, stop) as runner,
+            runner_for(setup, setup.settings.solver, stop) as runner,
         ):
             draw = Instances(setup).draw
             scenes = tuple(_scene(runner, task, draw(task.name, 0, False), trees) for task in tasks)
@@ -75,7 +76,7 @@ def _subject(task: Task) -> Subject | None:
     return _SUBJECTS.get(getattr(task.grade, "__module__", ""))
 
 
-def _scene(runner: Runner, task: Task, problem: Problem, trees: dict[str, Tree]) -> Scene:
+def _scene(runner: Executor, task: Task, problem: Problem, trees: dict[str, Tree]) -> Scene:
     instance, form = bare(task, problem.instance), format_of(task)
     assert form
     solutions = []

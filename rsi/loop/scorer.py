@@ -15,8 +15,7 @@ from rsi.loop.instances import Instances
 from rsi.loop.launch import open_runner
 from rsi.loop.money import Purse
 from rsi.loop.setup import Setup
-from rsi.runs.execution import Execution
-from rsi.runs.runner import Runner
+from rsi.runs.execution import Execution, Executor
 from rsi.stats.plan import Job, Measure
 from rsi.store.ledger import Ledger
 from rsi.store.runs import Purpose, StoredRun
@@ -59,7 +58,7 @@ class Scorer:
     """Only solvers run in parallel. Tasks are drawn and graded in the calling thread."""
 
     def __init__(
-        self, setup: Setup, ledger: Ledger, runner: Runner, threads: ThreadPoolExecutor, tab: Tab
+        self, setup: Setup, ledger: Ledger, runner: Executor, threads: ThreadPoolExecutor, tab: Tab
     ) -> None:
         self.instances = Instances(setup)
         self.workers = runner.workers

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from rsi.settings.cluster import MEMBER
 from rsi.settings.file import Settings, read_settings
 from rsi.settings.solver import SolverSettings
 from rsi.stats.rule import Rule
@@ -44,6 +45,7 @@ class Setup:
     def conditions(self) -> str:
         """Scores are comparable only while this stays the same."""
         limits = self.settings.solver.model_dump_json(exclude=_NO_BEARING, exclude_defaults=True)
+        limits += " on a cluster" if self.settings.cluster.scheduler else ""
         return hashlib.sha256(f"{self.suite.fingerprint} {limits}".encode()).hexdigest()[:16]
 
     @property
@@ -52,6 +54,7 @@ class Setup:
         origin = self.workspace.origin
         copies = [origin.readlink()] if origin.is_symlink() else []
         keys = [Path(folder)] if (folder := os.environ.get("CREDENTIALS_DIRECTORY")) else []
+        keys += [self.settings.cluster.certificates / MEMBER]
         record = [self.workspace.private, self.workspace.vault]
         others = [*self.suite.sources, *filter(Path.exists, copies + keys)]
         return [self.workspace.root, *record, *others]

@@ -1,9 +1,11 @@
 """What came of running a solver once."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from pydantic import JsonValue
+
+from rsi.trees.tree import Tree
 
 Status = Literal[
     "ok", "build", "crash", "timeout", "memory", "processes", "output", "scratch", "no-answer"
@@ -39,3 +41,12 @@ class Execution:
     """What its model calls cost at uncached prices."""
     trace: str = ""
     """Those calls, abridged."""
+
+
+class Executor(Protocol):
+    """Makes confined runs, here or on a cluster, for as many threads as it has workers."""
+
+    @property
+    def workers(self) -> int: ...
+
+    def run(self, tree: Tree, instance: JsonValue) -> Execution: ...

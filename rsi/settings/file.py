@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from rsi.errors import UsageError
 from rsi.settings.budget import BudgetSettings
+from rsi.settings.cluster import ClusterSettings
 from rsi.settings.gate import GateSettings
 from rsi.settings.model import ModelSettings
 from rsi.settings.notify import NotifySettings
@@ -34,6 +35,7 @@ class Settings(Table):
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
+    cluster: ClusterSettings = Field(default_factory=ClusterSettings)
 
     def anchored_at(self, folder: Path) -> Self:
         """With every path made absolute, so that the working folder does not matter."""
@@ -55,9 +57,11 @@ class Settings(Table):
             "model": solver.model and anchor_weights(solver.model),
             "other_models": tuple(map(anchor_weights, solver.other_models)),
         }
-        return self.model_copy(
-            update={"solver": solver.model_copy(update=paths), "proposer": proposer}
+        solver = solver.model_copy(update=paths)
+        cluster = self.cluster.model_copy(
+            update={"certificates": anchor(self.cluster.certificates)}
         )
+        return self.model_copy(update={"solver": solver, "proposer": proposer, "cluster": cluster})
 
 
 def read_settings(path: Path) -> Settings:

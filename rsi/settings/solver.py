@@ -9,6 +9,7 @@ from rsi.settings.model import ModelSettings
 from rsi.settings.table import Table
 
 DEFAULT_ENTRY = "solve.py:solve"
+MOST_WORKERS = 1024
 
 
 class SolverModel(ModelSettings):
@@ -67,9 +68,9 @@ class SolverSettings(Table):
     workers: int | None = Field(
         None,
         gt=0,
-        le=1024,
+        le=MOST_WORKERS,
         description="Runs at a time; by default one for each core, or eight (32 in all at most) "
-        "if they wait on a model's server.",
+        "if they wait on a model's server. On a cluster, one for each thread of its workers.",
     )
     model: SolverModel | None = Field(
         None, description="The language model that the solver may call, as `[solver.model]`."

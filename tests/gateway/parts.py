@@ -6,8 +6,8 @@ from threading import Event
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
-from rsi.gateway.gateway import open_gateway
-from rsi.runs.runner import Runner
+from rsi.gateway.gateway import open_gateway, open_runner_here
+from rsi.gateway.waiter import open_staff
 from rsi.settings.solver import SolverSettings
 from tests.runs.helpers import solver
 from tests.scripted_model import MemoryAccount
@@ -29,8 +29,14 @@ def settings_for(server, kind="openai", model=None, **others):
     return SolverSettings(**{"model": model, "workers": 1, "timeout_s": 30} | others)
 
 
-def gateway_for(settings, account=None, stop=None, sleep=lambda seconds: None):
-    return open_gateway(settings, account or MemoryAccount(), stop or Event(), sleep)
+def staff_for(settings, account=None, stop=None, sleep=lambda seconds: None):
+    return open_staff(settings, account or MemoryAccount(), stop or Event(), sleep)
+
+
+@contextmanager
+def gateway_for(settings, account=None):
+    with staff_for(settings, account) as staff, open_gateway(settings, staff) as gateway:
+        yield gateway
 
 
 @contextmanager
@@ -43,8 +49,8 @@ def visiting(settings, account=None):
 def running(settings, account=None, stop=None, **options):
     stop = stop or Event()
     with (
-        gateway_for(settings, account, stop, **options) as gateway,
-        Runner(settings, [], stop, gateway=gateway) as runner,
+        staff_for(settings, account, stop, **options) as staff,
+        open_runner_here(settings, [], staff, stop) as runner,
     ):
         yield runner
 

@@ -154,8 +154,9 @@ def test_the_trace_shows_each_message_once_and_stays_short(serve):
     with visiting(settings_for(serve(["reply", "x" * 10**4]))) as guest:
         post(guest, messages=first)
         post(guest, messages=second)
-        assert [guest.trace.count(word) for word in ("question", "reply", "more")] == [1, 1, 1]
-        for _ in range(5):
+    assert [guest.trace.count(word) for word in ("question", "reply", "more")] == [1, 1, 1]
+    with visiting(settings_for(serve(["x" * 10**4]))) as guest:
+        for _ in range(6):
             post(guest)
     assert len(guest.trace) <= 6000
 

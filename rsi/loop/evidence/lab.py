@@ -13,7 +13,7 @@ from rsi.loop.scorer import Scorer
 from rsi.loop.smoke import TRIES, fresh_instances, new_failure
 from rsi.propose.agent.tools import ToolError
 from rsi.propose.prompts import render
-from rsi.runs.runner import Runner
+from rsi.runs.execution import Executor
 from rsi.stats.plan import Job, Outcome, follow
 from rsi.stats.total import CONFIDENCE, side_by_side
 from rsi.store.runs import Purpose, StoredRun
@@ -101,7 +101,7 @@ class PracticeLab(ExitStack):
         )
 
     @cached_property
-    def _scratch(self) -> Runner:
+    def _scratch(self) -> Executor:
         return self.enter_context(scratch_runner(self._desk))
 
     def _tasks(self, task: str) -> list[str]:
