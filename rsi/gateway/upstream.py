@@ -59,15 +59,11 @@ class Errand:
         sent = client.transport.encode(self._relay.write(request))
         self.most_usd = worst_case(client.price, sent, (request.max_tokens or 0) * request.choices)
 
-    def run(self, on_retry: Callable[[], None]) -> Answer:
+    def run(self, on_delay: Callable[[], None]) -> Answer:
         """Raises Refusal if the order is at fault. Any other error voids the run."""
-
-        def sleep(seconds: float) -> None:
-            on_retry()
-            self._client.sleep(seconds)
-
+        client = replace(self._client, wire=self._relay, on_delay=on_delay)
         try:
-            reply = replace(self._client, wire=self._relay, sleep=sleep).complete(self._request)
+            reply = client.complete(self._request)
         except BadReply as bad:
             raise Refusal(bad.detail, code="context_length_exceeded") from None
         except NoTools as error:

@@ -13,6 +13,7 @@ from rsi.models.call import Account, Receipt, Usage
 from rsi.models.chat import BadReply, NoTools, ProviderError, Reply, Request
 from rsi.models.failure import Failure, diagnose, quote, too_long
 from rsi.models.prices import Price, worst_case
+from rsi.models.throttle import Throttle
 from rsi.models.transport import Response, Transport
 from rsi.models.wire import Body, Choice, Completion, Wire
 
@@ -51,21 +52,29 @@ class Client:
     account: Account
     stop: Event
     sleep: Callable[[float], object]
+    on_delay: Callable[[], None] = lambda: None
+    throttle: Throttle = field(default_factory=Throttle)
 
     def complete(self, request: Request) -> Reply:
         cap = min(request.max_tokens or self.max_tokens, self.max_tokens)
         failures: Counter[str] = Counter()
         while not self.stop.is_set():
-            try:
-                return self._attempt(replace(request, max_tokens=cap), cap)
-            except _ToolsRefused as failure:
-                raise NoTools(failure.cause) from None
-            except Failure as failure:
-                kind = "flaw" if failure.flaw else failure.fix
-                failures[kind] += 1
-                self._wait_or_give_up(failure, failures[kind])
-                if isinstance(failure, _AllThought):
-                    cap = self.max_tokens
+            # A call keeps its turn while it backs off, so that no other takes its place.
+            with self.throttle.turn(self.stop, self.on_delay) as turn:
+                try:
+                    reply = self._attempt(replace(request, max_tokens=cap), cap)
+                except _ToolsRefused as failure:
+                    raise NoTools(failure.cause) from None
+                except Failure as failure:
+                    kind = "flaw" if failure.flaw else failure.fix
+                    failures[kind] += 1
+                    count = self.throttle.refused(turn) if failure.crowded else failures[kind]
+                    self._wait_or_give_up(failure, count)
+                    if isinstance(failure, _AllThought):
+                        cap = self.max_tokens
+                else:
+                    self.throttle.answered()
+                    return reply
         raise Stopped
 
     def _wait_or_give_up(self, failure: Failure, count: int) -> None:
@@ -75,6 +84,7 @@ class Client:
             raise ProviderError(f"{self.name} at {self.wire.url}: {failure}") from None
         if not failure.flaw:
             backoff_s = FIRST_WAIT_S * 2 ** (count - 1)
+            self.on_delay()
             self.sleep(backoff_s if failure.wait_s is None else failure.wait_s)
 
     def _attempt(self, request: Request, cap: int) -> Reply:

@@ -16,6 +16,7 @@ LONGEST_WAIT_S = 120
 LONGEST_QUOTE = 240
 PASSING = {402, 408, 409, 429, *range(500, 600)}
 TURNED_AWAY = (503, 529)  # unlike other server errors, these come before any work
+CROWDED = (429, 529)
 
 OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
@@ -36,6 +37,7 @@ class Failure(Exception):
     billed: bool = False  # it may have cost money
     wait_s: float | None = None  # as the server asked
     flaw: Flaw | None = None  # set if the model was reached, and its reply is at fault
+    crowded: bool = False  # fewer calls at a time may help
 
     def __str__(self) -> str:
         return f"{self.cause}; {self.fix}"
@@ -60,7 +62,8 @@ def diagnose(
         return Failure(cause, f"try again in {wait_s:.0f} s, as the server asks", billed=billed)
     advice = headers.get("x-should-retry")
     passing = advice == "true" or (status in PASSING and advice != "false")
-    return Failure(cause, _fix(status, key_env), RETRIES if passing else 0, billed, wait_s)
+    retries = RETRIES if passing else 0
+    return Failure(cause, _fix(status, key_env), retries, billed, wait_s, crowded=status in CROWDED)
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:

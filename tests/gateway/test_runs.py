@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier, Event
+from threading import Barrier, Event, Semaphore
 
 import pytest
 
@@ -46,6 +46,22 @@ def test_parallel_calls_use_a_runs_cap_up_and_never_pass_it(serve):
     assert sorted(status for status, _ in replies) == [200] * 6 + [402] * 6
     assert guest.usd == pytest.approx(6 * CALL_USD)
     assert "usd_per_run = 0.003" in guest.trace
+
+
+def test_parallel_calls_settle_within_a_providers_limit_and_all_are_answered(serve):
+    room = Semaphore(3)
+
+    def limited(seen):
+        if not room.acquire(blocking=False):
+            return Fault(429, headers={"retry-after-ms": 1})
+        time.sleep(0.03)
+        room.release()
+        return PAID
+
+    server = serve(limited)
+    with visiting(settings_for(server)) as guest, ThreadPoolExecutor(16) as threads:
+        assert [status for status, _ in threads.map(lambda _: post(guest), range(40))] == [200] * 40
+    assert len(server.requests) < 120
 
 
 def test_a_free_model_is_called_only_so_often(serve):
