@@ -11,7 +11,7 @@ from rsi.errors import UsageError
 from rsi.settings.budget import BudgetSettings
 from rsi.settings.cluster import ClusterSettings
 from rsi.settings.gate import GateSettings
-from rsi.settings.model import ModelSettings
+from rsi.settings.model import ModelSettings, is_loopback
 from rsi.settings.notify import NotifySettings
 from rsi.settings.proposer import ProposerSettings
 from rsi.settings.schedule import ScheduleSettings
@@ -26,6 +26,11 @@ _IN_TOML_TERMS = {
     "model_type": "give a table, with its name in brackets and its keys below",
 }
 
+_TOML_FIXES = {
+    "Cannot declare": "the file has that heading already, so move these keys under the first",
+    "Cannot overwrite": "that key is set above, so remove one of the two",
+}
+
 
 class Settings(Table):
     solver: SolverSettings = Field(default_factory=SolverSettings)
@@ -36,6 +41,15 @@ class Settings(Table):
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
     cluster: ClusterSettings = Field(default_factory=ClusterSettings)
+
+    @property
+    def proposes_while_scoring(self) -> bool:
+        proposer = self.proposer
+        if proposer.kind in ("local", "command") or proposer.overlap == "never":
+            return False
+        times_here = not (self.cluster.scheduler or self.solver.waits_on_a_server)
+        here = any(is_loopback(each.base_url or "") for each in (proposer, proposer.strong) if each)
+        return proposer.overlap == "always" or not (here and times_here)
 
     def anchored_at(self, folder: Path) -> Self:
         """With every path made absolute, so that the working folder does not matter."""
@@ -81,10 +95,9 @@ def read_tables(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise UsageError(f"{path.name} is not UTF-8 text; save it as UTF-8") from error
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(
-            f'{path.name} is not valid TOML: {error}; write each line as key = "text", '
-            "key = 1.5 or key = true"
-        ) from error
+        fixes = (fix for start, fix in _TOML_FIXES.items() if str(error).startswith(start))
+        fix = next(fixes, 'write each line as key = "text", key = 1.5 or key = true')
+        raise UsageError(f"{path.name} is not valid TOML: {error}; {fix}") from error
 
 
 def complaint(error: ErrorDetails) -> str:

@@ -48,6 +48,8 @@ def test_a_file_as_editors_save_it_reads_the_same(read, saved):
         ("[solver]\ncommand = './solve'", "give a list"),
         ("solver = 3", "give a table"),
         ("[gate]\nrule = “two-look”", "line 2"),
+        (CLEAN + "[solver]\nworkers = 1\n", "line 7.*move these keys under the first"),
+        (CLEAN + 'rule = "sequential"\n', "line 7.*remove one of the two"),
         (CLEAN.encode("utf-16"), "UTF-8"),
     ],
 )
