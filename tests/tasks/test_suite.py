@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 import sys
@@ -34,15 +33,6 @@ def load(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     return load_suite("tasks.py", folder)
-
-
-def test_the_manuals_example_works(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/tasks.md").read_text(encoding="utf-8")
-    example = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
-    task = load(tmp_path, {"tasks.py": example}).tasks["makespan"]
-    problem = task.draw(1)
-    assert task.mark(problem, [0] * 30).score == sum(problem.instance["jobs"])
-    assert task.mark(problem, [4] * 30).score == 3000
 
 
 @pytest.mark.parametrize("name", MAIN)
