@@ -4,8 +4,9 @@ import math
 import random
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import fmean
 
 from rsi.loop.allowance import Allowance
@@ -14,6 +15,7 @@ from rsi.loop.money import Purse
 from rsi.loop.pools import as_reading
 from rsi.loop.probes import Finding, probe_generator, probe_grader, probe_headroom
 from rsi.loop.rules import write_rules
+from rsi.loop.sampling import runs_to_cover
 from rsi.loop.scorer import Scorer, Tab, open_scorer
 from rsi.loop.setup import Setup
 from rsi.loop.turn import writing
@@ -120,6 +122,13 @@ def _tasks(setup: Setup, ledger: Ledger) -> Iterator[Finding]:
         found.append(Finding("tasks", "warning", detail))
     yield Finding("tasks", "ok", _contents(suite))
     yield from found
+    for name in suite.sampled:
+        detail = (
+            f"each run draws one of the {len(suite.names(name)):,} {name} tasks at random, so a "
+            "loss on a single one may go unseen; covering them all takes [budget] "
+            f"runs_per_round = {runs_to_cover(suite, setup.settings)}"
+        )
+        yield Finding("tasks", "warning", detail)
     for each in wear(suite, ledger):
         yield Finding("hidden set", "warning" if each.worn else "ok", str(each))
 
@@ -128,8 +137,10 @@ def _contents(suite: Suite) -> str:
     if suite.harness:
         fixed = _listed([path for path in suite.harness.files if not path.startswith(f"{OURS}/")])
         return ", ".join(suite.tasks) + (f", with the fixed files {fixed}" if fixed else "")
-    if len(suite.sizes("hidden")) == len(suite.tasks):
-        sizes = ", ".join(f"{sum(suite.sizes(part).values()):,} {part}" for part in PARTS)
+    if len(finite := [task.seeds for task in suite.tasks.values() if task.seeds]) == len(
+        suite.tasks
+    ):
+        sizes = ", ".join(f"{sum(len(own[part]) for own in finite):,} {part}" for part in PARTS)
         said = f"{sizes} instances"
     else:
         said = ", ".join(f"{len(suite.names(name))} {name}" for name in SETS)
@@ -196,8 +207,11 @@ def _with_fix(setup: Setup, why: str) -> str:
 
 def _grading(setup: Setup, scorer: Scorer, tree: Tree, runs: list[StoredRun]) -> Iterator[Finding]:
     shared = setup.suite.harness is not None
+    by_task = defaultdict(list)
+    for run in runs:
+        by_task[run.task].append(run)
     for name, task in setup.suite.tasks.items():
-        own = [run for run in runs if run.task == name]
+        own = by_task[name]
         yield from probe_headroom(task, own, shared=shared)
         yield from _with_no_solver(setup, scorer, tree, own) if shared else probe_grader(task, own)
 
@@ -227,7 +241,7 @@ def try_proposer(setup: Setup, ledger: Ledger, control: Control) -> Finding:
 
 
 def _forecast(setup: Setup, runs: list[StoredRun], workers: int, rule: Rule) -> Iterator[Finding]:
-    budget, hidden = setup.settings.budget, setup.suite.names("hidden")
+    budget, hidden = setup.settings.budget, setup.suite.gated("hidden")
     allowance = Allowance(budget)
     allowance.charge_stored(runs, workers)
     affordable = allowance.capacity()
@@ -238,12 +252,14 @@ def _forecast(setup: Setup, runs: list[StoredRun], workers: int, rule: Rule) -> 
         f"up to {counted(affordable, 'run')} ({minutes:.2g} min of scoring), "
         f"{budget.minutes_per_round:g} min in all and {_money(setup, runs)}",
     )
-    split = split_budget(affordable, rule, len(hidden), len(setup.suite.names("older")))
+    split = split_budget(affordable, rule, len(hidden), len(setup.suite.gated("older")))
     if split.practice <= 0 or split.gate <= 0:
         detail = f"that is too little to detect anything; raise [budget] {allowance.tightest()}"
         yield Finding("gate", "fault", detail)
         return
-    sample = [run for run in runs if run.task in hidden]
+    sample = [run for run in runs if "hidden" in setup.suite.tasks[run.task].sets]
+    if "hidden" in setup.suite.sampled:
+        sample = [replace(run, task=hidden[0], seed=place) for place, run in enumerate(sample)]
     if len(sample) == len(hidden):
         detail = "one run a task shows no noise; the first round will say what it can detect"
         yield Finding("gate", "ok", detail)

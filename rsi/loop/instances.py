@@ -14,15 +14,16 @@ class Instances:
     """No generator's seed can be foreseen, or traced back, without the hidden seed."""
 
     def __init__(self, setup: Setup) -> None:
-        self._tasks = setup.suite.tasks
+        self._suite = setup.suite
         self._secret = setup.workspace.hidden_seed.read_bytes()
         self.draw = lru_cache(_REMEMBERED)(self._draw)
 
-    def _draw(self, task: str, number: int, hidden: bool, sealed: bool = False) -> Problem:
+    def _draw(self, name: str, number: int, hidden: bool, sealed: bool = False) -> Problem:
         """`sealed` matters only to a finite task: any other has new instances for every use."""
-        if parts := self._tasks[task].seeds:
+        task, number = self._suite.resolve(name, number)
+        if parts := task.seeds:
             seeds = parts["sealed" if sealed else "hidden" if hidden else "practice"]
-            return self._tasks[task].draw(seeds[number % len(seeds)])
-        digest = hmac.digest(self._secret, f"{hidden} {number} {task}".encode(), "sha256")
+            return task.draw(seeds[number % len(seeds)])
+        digest = hmac.digest(self._secret, f"{hidden} {number} {task.name}".encode(), "sha256")
         # Each set has half of the seeds, so that no hidden instance is ever practised on.
-        return self._tasks[task].draw(int.from_bytes(digest) % _HALF + _HALF * hidden)
+        return task.draw(int.from_bytes(digest) % _HALF + _HALF * hidden)

@@ -13,7 +13,7 @@ from rsi.trees.tree import Tree
 
 def load_pool(setup: Setup, ledger: Ledger, incumbent: Generation, before: int) -> Readings[Tree]:
     """Only runs made after its keep, on today's tasks and limits, in rounds before this one."""
-    tasks = setup.suite.names("hidden")
+    tasks = setup.suite.gated("hidden")
     past = [
         as_reading(hidden_runs(ledger, round, purpose, incumbent.tree, tasks))
         for round, purpose in ledger.generations.pooled(
@@ -32,7 +32,7 @@ def pool_runs(desk: Desk, purpose: Purpose) -> None:
 
 
 def summarise(desk: Desk, purpose: Purpose, tree: str) -> Reading | None:
-    tasks = desk.setup.suite.names("hidden")
+    tasks = desk.setup.suite.gated("hidden")
     runs = hidden_runs(desk.ledger, desk.number, purpose, tree, tasks)
     if (summary := Readings(tree, tasks, [as_reading(runs)]).summary()) is None:
         return None

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from statistics import median
 from typing import Any
 
@@ -19,7 +20,7 @@ from rsi.stats.power import PastGate, Prospect, power
 from rsi.stats.rule import Rule, resolution
 from rsi.store.flags import Flag, Flags
 from rsi.store.ledger import Ledger
-from rsi.store.record import CostUnit, Generation, Round
+from rsi.store.record import CostUnit, Round
 from rsi.store.runs import Purpose
 from rsi.store.workspace import Workspace
 
@@ -80,7 +81,7 @@ def outlook(
     sds = [past.verdict.paired_sd for _, past in gates[:GATES_FOR_PAIRING]]
     known = [sd for sd in sds if sd is not None]
     paired_sd = median(known) if known else None
-    n_older, runs = len(setup.suite.names("older")), setup.settings.budget.runs_per_round
+    n_older, runs = len(setup.suite.gated("older")), setup.settings.budget.runs_per_round
     budget = split_budget(runs, rule, len(pool.tasks), n_older).gate
     found, summary = resolution(pool, rule, paired_sd), pool.summary()
     assert summary
@@ -105,9 +106,8 @@ def outlook(
 def _latest_pool(setup: Setup, ledger: Ledger) -> tuple[str, Readings[Any]] | None:
     """A generation that was just kept has no pool yet, so its parent's serves."""
     before = 1 + sum(round.number for round in ledger.rounds.ended(most=1))
-    for generation in reversed(ledger.generations.all()):
-        if (pool := load_pool(setup, ledger, generation, before)).readings:
-            return generation.tag, pool
+    if tag := ledger.generations.last_read(setup.conditions, before):
+        return tag, load_pool(setup, ledger, ledger.generations.get(tag), before)
     return None
 
 
@@ -123,7 +123,7 @@ def _first_reading(setup: Setup, control: Control, rule: Rule) -> tuple[str, Rea
         ) as scorer,
     ):
         incumbent = ledger.generations.incumbent()
-        tasks, sizes = setup.suite.names("hidden"), setup.suite.sizes("hidden")
+        tasks, sizes = setup.suite.gated("hidden"), setup.suite.sizes("hidden")
         pool = Readings(ledger.trees.load(incumbent.tree), tasks, sizes=sizes)
         plan = pool.read(rule.reading_per_task(len(pool.tasks)), secrets.randbits(62))
         follow(plan, scorer.measure(Purpose.CHECK))
@@ -132,24 +132,20 @@ def _first_reading(setup: Setup, control: Control, rule: Rule) -> tuple[str, Rea
 
 def _past_gates(setup: Setup, ledger: Ledger, most: int) -> Iterator[tuple[int, PastGate[str]]]:
     """The latest that were run on today's tasks and limits, newest first."""
-    generations = ledger.generations.all()
-    for round in reversed(ledger.rounds.ended(most=ROUNDS_SEARCHED)):
-        if most and (past := _past_gate(setup, ledger, round, generations)):
-            most -= 1
-            yield round.number, past
+    rounds = ledger.rounds.newest_first(ROUNDS_SEARCHED)
+    gates = ((each.number, past) for each in rounds if (past := _past_gate(setup, ledger, each)))
+    return islice(gates, most)
 
 
-def _past_gate(
-    setup: Setup, ledger: Ledger, round: Round, generations: list[Generation]
-) -> PastGate[str] | None:
-    number, verdict, tasks = round.number, round.verdict, setup.suite.names("hidden")
+def _past_gate(setup: Setup, ledger: Ledger, round: Round) -> PastGate[str] | None:
+    number, verdict, tasks = round.number, round.verdict, setup.suite.gated("hidden")
     if not (round.candidate and verdict and verdict.terms and verdict.looks):
         return None
     latest = ledger.generations.pooled(round.incumbent, setup.conditions, number + 1, 1)
     if number not in dict(latest):
         return None
-    line = generations[: [each.tag for each in generations].index(round.incumbent) + 1]
-    incumbent, best = line[-1], [each for each in line if each.kind != "cheaper"][-1]
+    incumbent = ledger.generations.get(round.incumbent)
+    best = ledger.generations.best(upto=incumbent.number)
     stood = load_pool(setup, ledger, incumbent, number)
     pool = Readings(incumbent.tree, tasks, stood.readings, stood.sizes)
     pool.add(as_reading(hidden_runs(ledger, number, Purpose.READING, incumbent.tree, tasks)))
@@ -157,8 +153,8 @@ def _past_gate(
     return PastGate(
         candidate=round.candidate.tree,
         pool=pool,
-        older=setup.suite.names("older"),
-        best=None if best is incumbent else best.tree,
+        older=setup.suite.gated("older"),
+        best=None if best == incumbent else best.tree,
         stored=[(Job(run.tree, run.task, run.seed), run.outcome) for run in runs],
         verdict=verdict,
         terms=verdict.terms,

@@ -13,11 +13,12 @@ from rsi.store.flags import Flag
 
 def render_rules(setup: Setup, flags: list[Flag]) -> str:
     """The proposer reads this, so it counts the hidden tasks and names none."""
-    hidden, older = len(setup.suite.names("hidden")), len(setup.suite.names("older"))
+    hidden, older = len(setup.suite.gated("hidden")), len(setup.suite.gated("older"))
     return _template().render(
         solver=setup.settings.solver,
         budget=setup.settings.budget,
         gate=describe(setup.rule(flags), hidden, older).strip(),
+        sampled={name: len(setup.suite.names(name)) for name in setup.suite.sampled},
         flags=flags,
     )
 

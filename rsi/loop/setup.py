@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from rsi.loop.sampling import within_budget
 from rsi.settings.cluster import MEMBER
 from rsi.settings.file import Settings, read_settings
 from rsi.settings.solver import SolverSettings
@@ -34,7 +35,8 @@ class Setup:
     @classmethod
     def load(cls, workspace: Workspace) -> "Setup":
         settings = read_settings(workspace.settings)
-        return cls(workspace, settings, load_suite(settings.tasks, workspace.root))
+        suite = load_suite(settings.tasks, workspace.root)
+        return cls(workspace, settings, within_budget(suite, settings))
 
     @property
     def launch(self) -> SolverSettings:

@@ -43,7 +43,7 @@ def wear(suite: Suite, ledger: Ledger) -> list[Wear]:
     uses = GATE_USES.read(ledger.database) if sizes else {}
     return [
         Wear(task, sizes[task], *uses.get(task, (0, 0)))
-        for task in suite.names("hidden")
+        for task in suite.gated("hidden")
         if task in sizes
     ]
 

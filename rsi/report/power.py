@@ -43,7 +43,7 @@ def power_curve(ledger: Ledger, record: Record, settings: Settings) -> PowerCurv
 
 def _pool(ledger: Ledger, generation: Generation) -> Readings[str]:
     latest = generation.readings[-1]
-    tasks = sorted({run.task for run in ledger.runs.of_round(latest.round, Purpose.READING)})
+    tasks = {run.task for run in ledger.runs.of_round(latest.round, Purpose.READING)}
     pooled = ledger.generations.pooled(
         generation.tag, latest.conditions, latest.round + 1, READINGS_KEPT
     )
@@ -55,4 +55,4 @@ def _pool(ledger: Ledger, generation: Generation) -> Readings[str]:
         ]
         for round, purpose in pooled
     ]
-    return Readings(generation.tree, tasks, readings)
+    return Readings(generation.tree, sorted(tasks), readings)

@@ -12,7 +12,7 @@ from rsi.stats.line import Line
 from rsi.stats.plan import S, follow
 from rsi.stats.pool import capacity
 from rsi.stats.rig import Rig
-from rsi.stats.rule import LEAST_SAVING, per_task
+from rsi.stats.rule import LEAST_SAVING, MANY_TASKS, per_task
 from rsi.stats.total import side_by_side
 
 PLAIN = 3  # errors above zero
@@ -27,12 +27,14 @@ def confirm(
     if not line.folds or line.refused_gain is not None or line.saving >= LEAST_SAVING:
         return
     each, finest = per_task(1, len(tasks)), min(FINEST, capacity(tasks, rig.sizes))
-    seeds = random.Random(f"confirm {seed} {share}")
-    for _ in range(int(share * rig.runs_left() // (2 * each * len(tasks)))):
+    seeds, room = random.Random(f"confirm {seed} {share}"), share * rig.runs_left()
+    width = len(tasks) if 2 * len(tasks) <= room else min(len(tasks), MANY_TASKS)
+    for _ in range(int(room // (2 * each * width))):
         unclear = -HOPELESS * line.error < line.gain < PLAIN * line.error
         if not unclear or line.error <= line.paired_sd / math.sqrt(finest):
             return
         solvers = (line.incumbent, line.solver)
-        plan = side_by_side(solvers, tasks, each, seeds.getrandbits(62), rig.sizes)
+        met = tasks if width == len(tasks) else seeds.sample(tasks, width)
+        plan = side_by_side(solvers, met, each, seeds.getrandbits(62), rig.sizes)
         total = follow(plan, rig.measure)[1]
         line.weigh_in(total.gain, line.paired_sd / math.sqrt(total.instances))

@@ -208,8 +208,9 @@ class Duel(Generic[S]):
         short = Counter(tasks) - Counter(task for task, _ in drawn)
         met = instances([*self.ours, *stored]).union(drawn)
         again = draw(short.elements(), self.account.rng, met, self.sizes)
+        renewed = set(again)
         for runs in (self.theirs, *self._unpaired_runs().values()):
-            runs[:] = [run for run in runs if run[:2] not in again]
+            runs[:] = [run for run in runs if run[:2] not in renewed]
         return drawn + again
 
     def _grow(self, runs: Sequence[Run]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -127,9 +127,12 @@ class Readings(Generic[S]):
     def read(self, per_task: int, seed: int) -> Plan[S, Reading]:
         """Take a reading on fresh instances, or else on those run longest ago, and add it."""
         used, rng = instances(self.runs), random.Random(f"reading {seed}")
-        for task, size in self.sizes.items():
-            own = [run for run in self.runs if run.task == task]
-            used -= instances(own[: max(0, len(own) + per_task - size)])
+        finite: dict[str, list[Run]] = defaultdict(list)
+        for run in self.runs if self.sizes else ():
+            if run.task in self.sizes:
+                finite[run.task].append(run)
+        for task, own in finite.items():
+            used -= instances(own[: max(0, len(own) + per_task - self.sizes[task])])
         drawn = draw(self.tasks * per_task, rng, used, self.sizes)
         outcomes = yield [Job(self.solver, *instance) for instance in drawn]
         reading = [Run(*instance, out) for instance, out in zip(drawn, outcomes, strict=True)]

@@ -102,6 +102,16 @@ class PastGate(Generic[S]):
                 return Prospect.of(verdicts, simulated=False)
         return Prospect.of(verdicts)
 
+    def outcomes_like(self, solver: S) -> dict[str | None, list[Outcome]]:
+        """By task, and all under None. The pool's count too, unless the candidate has its own."""
+        real = [(made.task, out) for made, out in self.stored if made.solver == solver]
+        if not (solver == self.candidate and real):
+            real += [(run.task, run.outcome) for run in self.pool.runs]
+        found: dict[str | None, list[Outcome]] = {None: [out for _, out in real]}
+        for task, out in real:
+            found.setdefault(task, []).append(out)
+        return found
+
 
 def _seeds(verdicts: Sequence[Verdict], trials: int) -> Iterator[int]:
     """Fewer trials where each is long, so that 200 tasks take no longer than 12."""
@@ -159,6 +169,7 @@ class _Shelf(Generic[S]):
                 world.known[job.task, job.seed] = outcome.score
                 world.levels.setdefault(job.task, outcome.score)
         self._stand_ins: dict[tuple[str, int], int] = {}
+        self._real: dict[S, dict[str | None, list[Outcome]]] = {}
 
     def measure(self, jobs: Sequence[Job[S]]) -> list[Outcome]:
         return [self._take(job) or self._simulate(job) for job in jobs]
@@ -181,9 +192,8 @@ class _Shelf(Generic[S]):
         """Its cost is that of one of the solver's real runs, on the same task if there is one."""
         self.ran_out, past = True, self._past
         ours = job.solver == past.candidate
-        real = [(made.task, out) for made, out in past.stored if made.solver == job.solver]
-        if not (ours and real):
-            real += [(run.task, run.outcome) for run in past.pool.runs]
-        like = [out for task, out in real if task == job.task] or [out for _, out in real]
+        if job.solver not in self._real:
+            self._real[job.solver] = past.outcomes_like(job.solver)
+        real = self._real[job.solver]
         score = self._world.score(self._gain if ours else None, job.task, job.seed)
-        return self._rng.choice(like)._replace(score=score)
+        return self._rng.choice(real.get(job.task) or real[None])._replace(score=score)

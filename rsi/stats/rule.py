@@ -20,6 +20,9 @@ SEQUENTIAL_RUNS = 50  # both solvers' together, unless a budget says otherwise
 COST_PAIRS = 4
 OLDER_PAIRS = 4
 
+MANY_TASKS = 50
+"""Beyond this, a sample of the tasks may stand in where there is no room to run them all."""
+
 # The two-look rule, in the score's own unit.
 SCREEN_GAIN = -0.15
 KEEP_GAIN = 0.05

@@ -78,10 +78,12 @@ class Generations:
         rows = self._database.rows(f"SELECT id, {_NUMBER} FROM rescores WHERE id > ?", rescore)
         return max((row[0] for row in rows), default=rescore), [row[1] for row in rows]
 
-    def last_read(self, conditions: str) -> str | None:
-        """The tag of the newest generation that has a pool under these conditions."""
-        sql = "SELECT generation FROM readings WHERE conditions = ? ORDER BY round DESC LIMIT 1"
-        tag: str | None = self._database.value(sql, conditions)
+    def last_read(self, conditions: str, before: int) -> str | None:
+        """The tag of the newest generation with a pool under these conditions, at that round."""
+        sql = "SELECT generation FROM readings WHERE conditions = ? AND round < ?"
+        tag: str | None = self._database.value(
+            f"{sql} ORDER BY round DESC LIMIT 1", conditions, before
+        )
         return tag
 
     def message(self, generation: Generation) -> str:

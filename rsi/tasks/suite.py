@@ -7,6 +7,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from rsi.errors import UsageError
@@ -45,13 +46,31 @@ class Suite:
     harness: Harness | None = None
     doubts: tuple[str, ...] = ()
     """What the user should look into."""
+    sampled: tuple[SetName, ...] = ()
+    """The sets that the gate takes as one task, whose every instance is of a random member."""
 
     def names(self, set_name: SetName) -> list[str]:
         return [name for name, task in self.tasks.items() if set_name in task.sets]
 
+    def gated(self, set_name: SetName) -> list[str]:
+        """The set's tasks as the gate knows them."""
+        return [_label(set_name)] if set_name in self.sampled else self.names(set_name)
+
+    def resolve(self, name: str, number: int) -> tuple[Task, int]:
+        """The task that a run is of, and the number of its instance there."""
+        if members := self._members.get(name):
+            number, place = divmod(number, len(members))
+            name = members[place]
+        return self.tasks[name], number
+
     def sizes(self, part: Part) -> dict[str, int]:
         """How many instances each finite task has in this part."""
-        return {name: len(task.seeds[part]) for name, task in self.tasks.items() if task.seeds}
+        sizes = {name: len(task.seeds[part]) for name, task in self.tasks.items() if task.seeds}
+        for label, members in self._members.items():
+            # Each member gives equally many, so that all weigh the same and none is met twice.
+            if finite := [sizes[name] for name in members if name in sizes]:
+                sizes[label] = len(members) * min(finite)
+        return sizes
 
     @property
     def launch(self) -> Mapping[str, object]:
@@ -61,6 +80,14 @@ class Suite:
     def staged(self, solver: Tree) -> Tree:
         """The files that a run gets."""
         return overlaid(solver, self.harness.files) if self.harness else solver
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        return {_label(set_name): self.names(set_name) for set_name in self.sampled}
+
+
+def _label(set_name: SetName) -> str:
+    return f"any\N{NO-BREAK SPACE}{set_name} task"  # no task's own name can hold that space
 
 
 def load_suite(settings: TaskSettings | str, workspace: Path) -> Suite:

@@ -34,7 +34,7 @@ class PracticeLab(ExitStack):
         self._visited: set[tuple[str, int]] = set()
 
     def list_runs(self, task: str, failed_only: bool) -> str:
-        tasks = self._tasks(task)
+        tasks = set(self._tasks(task))
         runs = [r for r in self._survey.runs if r.task in tasks and (r.error or not failed_only)]
         worst = sorted(runs, key=lambda run: (not run.failed, run.score))[:LISTED]
         return "\n".join([f"{len(runs):,} stored", *map(_line, worst)])
@@ -61,7 +61,8 @@ class PracticeLab(ExitStack):
         return ran.log if ran.status == "ok" else f"{ran.log}\n{ran.status}: {ran.error}"
 
     def practice(self, tree: Tree, instances: int, task: str) -> str:
-        tasks, line, before = self._tasks(task), self._survey.line, len(self._made)
+        line, before = self._survey.line, len(self._made)
+        tasks = self._tasks(task) if task else self._survey.some_tasks(instances, f"lab {before}")
         if tree == line:
             raise ToolError("your copy is the working line itself; change it first")
         per_task = math.ceil(min(instances, 10**6) / len(tasks))
@@ -109,7 +110,9 @@ class PracticeLab(ExitStack):
 
     def _require(self, task: str) -> str:
         if task not in self._survey.tasks:
-            raise ToolError(f"name a practice task: {', '.join(self._survey.tasks)}")
+            raise ToolError(
+                f"name a practice task: {one_line(', '.join(self._survey.tasks), 1000)}"
+            )
         return task
 
     def _spend(self, runs: int) -> None:

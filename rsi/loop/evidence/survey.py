@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from collections import Counter
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from rsi.loop.desk import Desk
 from rsi.loop.evidence.diagnosis import Diagnosis, diagnose
 from rsi.loop.scorer import Scorer
 from rsi.stats.plan import Job
+from rsi.stats.rule import MANY_TASKS
 from rsi.store.runs import Purpose, StoredRun
 from rsi.tasks.builtin.registry import BUILT_IN
 from rsi.text import one_line
@@ -32,13 +34,20 @@ class Survey:
         """Newest first. Only a line that practice has hardly run yet costs any."""
         desk = self._desk
         stored = desk.ledger.runs.practised(self.line.id, desk.round.conditions, MOST)
-        stored = [run for run in stored if run.task in self.tasks]
+        practised = set(self.tasks)
+        stored = [run for run in stored if run.task in practised]
         return self._scorer.run(Purpose.PROBE, self._missing(stored)) + stored
 
     @cached_property
     def diagnosis(self) -> Diagnosis | None:
         tasks = self._desk.setup.settings.tasks
         return diagnose(self.runs, reference=1.0 if tasks.suite in BUILT_IN else None)
+
+    def some_tasks(self, count: int, purpose: str) -> list[str]:
+        """All the tasks, or this many at random where they are too many to run."""
+        if len(self.tasks) <= max(count, MANY_TASKS):
+            return self.tasks
+        return random.Random(self._desk.seed(purpose)).sample(self.tasks, count)
 
     def instance(self, task: str, seed: int) -> JsonValue:
         return self._scorer.instances.draw(task, seed, False).instance
@@ -48,10 +57,11 @@ class Survey:
 
     def _missing(self, stored: list[StoredRun]) -> list[Job[Tree]]:
         have = Counter(task for task, _ in {(run.task, run.seed) for run in stored})
+        tasks = self.some_tasks(FEWEST // 2, "survey")
         jobs = [
             Job(self.line, task, self._desk.seed(f"survey {self.line.id} {task} {turn}"))
-            for turn in range(max(2, math.ceil(FEWEST / len(self.tasks))))
-            for task in self.tasks
+            for turn in range(max(2, math.ceil(FEWEST / len(tasks))))
+            for task in tasks
             if turn >= have[task]
         ]
         return jobs[: int(SHARE * self._desk.allowance.practice_left())]
