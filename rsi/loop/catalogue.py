@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, astuple, dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 from rsi.propose.bounds import fingerprint
 from rsi.propose.lessons.distil import abridged
@@ -15,6 +15,8 @@ from rsi.store.proposals import UNTRIED, Proposal
 from rsi.text import counted, one_line, signed
 from rsi.trees.merge import cherry_pick
 from rsi.trees.tree import Tree
+
+_PARSED = "code hashes"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Catalogue:
         if twin := self.twin(parent, draft.tree, may_repeat=may_repeat):
             status = {"fate": "duplicate", "detail": twin}
         else:
-            status = {"fate": "on trial", "fingerprint": fingerprint(draft.tree)}
+            status = {"fate": "on trial", "fingerprint": fingerprint(draft.tree, self._parsed)}
         return self._ledger.proposals.add(
             self._round,
             parent=self.save(parent),
@@ -54,11 +56,24 @@ class Catalogue:
         )
 
     def twin(self, parent: Tree, tree: Tree, *, may_repeat: bool = False) -> str | None:
-        code = fingerprint(tree)
+        code = fingerprint(tree, self._parsed)
         if not may_repeat and (number := self._ledger.proposals.twin(code, self._conditions)):
             return f"the same code as proposal {number}"
-        known = code in (fingerprint(parent), fingerprint(self.incumbent))
+        known = any(code == fingerprint(each, self._parsed) for each in (parent, self.incumbent))
         return "the same code as the solver has" if known else None
+
+    @cached_property
+    def _parsed(self) -> dict[str, str]:
+        """The incumbent's part is stored, since parsing a large solver would outweigh a round."""
+        parsed: dict[str, str] = self._ledger.database.note(_PARSED) or {}
+        before = len(parsed)
+        fingerprint(self.incumbent, parsed)
+        if len(parsed) > before:
+            own = {
+                file.id: parsed[file.id] for file in self.incumbent.values() if file.id in parsed
+            }
+            self._ledger.database.set_note(_PARSED, own)
+        return parsed
 
     def add_steps(self, steps: Iterable[Step]) -> None:
         self._ledger.proposals.add_steps(astuple(abridged(step)) for step in steps)

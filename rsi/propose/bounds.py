@@ -3,8 +3,6 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
 
 from rsi.propose.constants import constants_in
 from rsi.propose.proposer import ProposalFailed
@@ -12,7 +10,7 @@ from rsi.propose.regions import BadMarkers, is_editable, regions_in, regions_of
 from rsi.propose.syntax import canonical, node_count, parse, try_parse
 from rsi.propose.text import Text
 from rsi.settings.solver import SolverSettings
-from rsi.trees.tree import MAX_FILES, File, Tree
+from rsi.trees.tree import File, Tree
 
 DOCUMENT = re.compile(r"(^|/)(README|LICEN[SC]E|NOTICE|COPYING)[^/]*$|\.(md|rst)$")
 
@@ -45,21 +43,26 @@ def require_change(parent: Tree, tree: Tree, solver: SolverSettings) -> None:
         raise ProposalFailed("no-change", "the edit changes nothing, or only comments or layout")
 
 
-def fingerprint(tree: Tree) -> str:
-    """Equal for trees that differ only in the comments or layout of Python files."""
-    rows = (f"{path}\0{_essence(path, file)}\n" for path, file in tree.items())
+def fingerprint(tree: Tree, known: dict[str, str] | None = None) -> str:
+    """Equal for trees that differ only in the comments or layout of Python files.
+
+    `known` holds the hashes of files that were parsed before, by their ids, and gains the rest.
+    """
+    known = {} if known is None else known
+    rows = (f"{path}\0{_essence(path, file, known)}\n" for path, file in tree.items())
     return hashlib.sha256("".join(rows).encode()).hexdigest()
 
 
-def code_size(tree: Tree) -> int:
-    """Python's syntax nodes, and the words of any other file that is no document."""
-    return sum(_size(path, file) for path, file in tree.items() if not DOCUMENT.search(path))
+def code_growth(base: Tree, tree: Tree) -> int:
+    """In Python's syntax nodes, and the words of any other file that is no document."""
+    changes = tree.changes_since(base).items()
+    return sum(_size(path, file) - _size(path, base.get(path)) for path, file in changes)
 
 
 def same_code(one: Tree, other: Tree) -> bool:
     """Whether the fingerprints are equal, judged from the files that differ."""
     return all(
-        path in one and file and _essence(path, one[path]) == _essence(path, file)
+        path in one and file and _essence(path, one[path], {}) == _essence(path, file, {})
         for path, file in other.changes_since(one).items()
     )
 
@@ -82,7 +85,9 @@ def _trespass(parent: Tree, tree: Tree, editable: Sequence[str]) -> str | None:
     return None
 
 
-def _size(path: str, file: File) -> int:
+def _size(path: str, file: File | None) -> int:
+    if file is None or DOCUMENT.search(path):
+        return 0
     module = try_parse(file.data) if path.endswith(".py") else None
     return node_count(module) if module else len(file.data.split())
 
@@ -114,23 +119,17 @@ def _broken(parent: Tree, tree: Tree) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
-class _Source:
-    """A cache key that lends its bytes once, so that the cache holds only hashes."""
-
-    id: str
-    loan: list[bytes] = field(compare=False)
-
-
-def _essence(path: str, file: File) -> str:
-    content = _code_hash(_Source(file.id, [file.data])) if path.endswith(".py") else file.id
-    return f"{file.mode} {content}"
+def _essence(path: str, file: File, known: dict[str, str]) -> str:
+    if not path.endswith(".py"):
+        return f"{file.mode} {file.id}"
+    if file.id not in known:
+        known[file.id] = _code_hash(file)
+    return f"{file.mode} {known[file.id]}"
 
 
-@lru_cache(maxsize=2 * MAX_FILES)
-def _code_hash(source: _Source) -> str:
-    data = source.loan.pop()
+def _code_hash(file: File) -> str:
+    data = file.data
     if (code := canonical(data)) is None:
-        return source.id
+        return file.id
     shebang = data.partition(b"\n")[0] if data.startswith(b"#!") else b""  # a comment that acts
     return hashlib.sha256(shebang + code.encode()).hexdigest()

@@ -1,7 +1,7 @@
 import pytest
 
 from rsi.errors import UsageError
-from rsi.propose.bounds import code_size, fingerprint, out_of_bounds, require_change
+from rsi.propose.bounds import code_growth, fingerprint, out_of_bounds, require_change
 from rsi.propose.proposer import ProposalFailed
 from rsi.propose.regions import is_editable, regions_of
 from rsi.trees.tree import File, Tree
@@ -118,9 +118,10 @@ def test_comments_and_layout_make_no_new_solver(source):
 
 def test_size_counts_code_and_not_what_explains_it():
     explained = {"solve.py": f'"""Why."""\n# How.\n{PLAIN}', "README.md": "Hi", "LICENSE": "MIT"}
-    assert code_size(tree_of(explained)) == code_size(tree_of(PLAIN))
-    assert code_size(tree_of(PLAIN.replace(" + math.pi", ""))) < code_size(tree_of(PLAIN))
-    assert code_size(tree_of({"solve.py": PLAIN, "a.c": "int x;"})) > code_size(tree_of(PLAIN))
+    assert code_growth(tree_of(PLAIN), tree_of(explained)) == 0
+    assert code_growth(tree_of(PLAIN), tree_of(PLAIN.replace(" + math.pi", ""))) < 0
+    assert code_growth(tree_of(PLAIN), more := tree_of({"solve.py": PLAIN, "a.c": "int x;"})) == 2
+    assert code_growth(more, tree_of(PLAIN)) == -2
 
 
 def test_whatever_can_alter_a_run_alters_the_fingerprint():
