@@ -49,6 +49,10 @@ def say_all(lines: Iterable[str]) -> None:
 
 
 def say_json(value: object) -> None:
+    say(as_json_text(value))
+
+
+def as_json_text(value: object) -> str:
     from pydantic_core import to_jsonable_python
 
-    say(json.dumps(to_jsonable_python(value)))
+    return json.dumps(to_jsonable_python(value))

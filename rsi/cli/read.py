@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from rsi.cli.common import AsJson, say, say_all, say_json, workspace_of
+from rsi.cli.common import AsJson, as_json_text, say, say_all, say_json, workspace_of
 
 app = typer.Typer()
 
@@ -51,14 +51,17 @@ def log(
     from rsi.report.terminal import print_history
     from rsi.store.ledger import Ledger
 
-    with Ledger(workspace_of(context)) as ledger:
-        rounds = ledger.rounds.ended(most=most or -1)
-        first = ledger.generations.get("v0")
-    if as_json:
-        say_json(rounds[::-1])
-    else:
+    # Each round becomes text as it is read, and none is printed while the ledger is open.
+    with Ledger(workspace_of(context)) as ledger, ledger.database.transaction():
+        rounds = ledger.rounds.newest_first(most or -1)
+        cut_short = most and sum(ledger.rounds.outcomes().values()) >= most
+        first = None if cut_short else ledger.generations.get("v0")
         lines = oneline_lines if oneline else log_lines
-        print_history(lines(rounds, None if len(rounds) == most else first))
+        texts = list(map(as_json_text, rounds) if as_json else lines(rounds, first))
+    if as_json:
+        say(f"[{', '.join(texts)}]")
+    else:
+        print_history(texts)
 
 
 @app.command()

@@ -34,14 +34,15 @@ _SUBJECTS: dict[str, Subject] = {f"{builtin.__name__}.{name}": name for name in 
 
 def take_pictures(setup: Setup, ledger: Ledger, control: Control) -> None:
     """Unless they are up to date, or would cost money. A failure only leaves them as they were."""
-    flags, generations = Flags(setup.workspace), ledger.generations.all()
+    flags = Flags(setup.workspace)
+    generations = ledger.generations.get("v0"), ledger.generations.incumbent()
     practised = (setup.suite.tasks[name] for name in setup.suite.names("practice"))
     tasks = [task for task in practised if _subject(task)][:_MOST_SCENES]
     old, new = read_pictures(setup.workspace), generations[-1].tree
     current = (old.tree, old.conditions) == (new, setup.conditions)
     if not tasks or current or setup.settings.solver.model or Flag.STOP in flags:
         return
-    trees = {each.tag: ledger.trees.load(each.tree) for each in (generations[0], generations[-1])}
+    trees = {each.tag: ledger.trees.load(each.tree) for each in generations}
     try:
         with (
             event_when(lambda: control.interrupted or Flag.STOP in flags) as stop,

@@ -1,6 +1,6 @@
 """`rsi log` and `rsi show`: rounds and generations, as git shows commits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rsi.report import words
 from rsi.store.ledger import Ledger
@@ -22,9 +22,9 @@ class Shown(Entry):
     diff: str
 
 
-def log_lines(rounds: list[Round], first: Generation | None) -> Iterator[str]:
-    """Newest first, down to v0 if it is given."""
-    for round in reversed(rounds):
+def log_lines(rounds: Iterable[Round], first: Generation | None) -> Iterator[str]:
+    """The rounds, and then v0 if it is given."""
+    for round in rounds:
         yield from _round_header(round)
         yield from _message(round)
         yield ""
@@ -35,8 +35,8 @@ def log_lines(rounds: list[Round], first: Generation | None) -> Iterator[str]:
         yield words.indented("The starting solver")
 
 
-def oneline_lines(rounds: list[Round], first: Generation | None) -> Iterator[str]:
-    for round in reversed(rounds):
+def oneline_lines(rounds: Iterable[Round], first: Generation | None) -> Iterator[str]:
+    for round in rounds:
         yield words.clipped(f"r{round.number} {words.verdict(round)}")
     if first:
         yield f"{first.tag} The starting solver"

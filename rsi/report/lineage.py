@@ -47,7 +47,7 @@ def timeline(ledger: Ledger, record: Record, render: Callable[[Detail], Markup])
     details: dict[int, Markup] = {}
     room = DETAIL_BYTES
     for round in sorted(filter(_stands_alone, listed), key=lambda round: not round.generation):
-        detail = render(_detail(ledger, round, generations))
+        detail = render(_detail(ledger, ledger.rounds.get(round.number) or round, generations))
         if (room := room - len(detail.encode())) < 0:
             break
         details[round.number] = detail

@@ -50,7 +50,7 @@ def write_report(workspace: Workspace, output: Path | None = None) -> Path:
 def render(workspace: Workspace) -> str:
     settings = _settings(workspace)
     with Ledger(workspace) as ledger, ledger.database.transaction():
-        record = ledger.record()
+        record = ledger.outline()
         steps = timeline(ledger, record, _render_detail)
         power = power_curve(ledger, record, settings) if settings else None
         experiments = Experiments(ledger.database).all()

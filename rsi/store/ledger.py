@@ -1,5 +1,6 @@
 """The truth about a workspace. Everything else that rsi shows or writes derives from it."""
 
+from collections.abc import Iterable
 from itertools import chain
 from typing import Self
 
@@ -39,20 +40,25 @@ class Ledger:
     def record(self, last_rounds: int = -1) -> Record:
         """With `last_rounds`, only those rounds, and the generations from the first one's on."""
         with self.database.transaction():
-            rounds = self.rounds.ended(most=last_rounds)
+            rounds = self.rounds.ended(last_rounds)
             first = number_of(rounds[0].incumbent) if len(rounds) == last_rounds else 0
-            generations = list(self.generations.measured(first))
-            cost_unit = self._cost_unit(generations)
-            usd = self.calls.usd_since()
-            resolution = self.database.note("resolution")
+            return self._record(rounds, first)
+
+    def outline(self) -> Record:
+        """The whole record in half the memory, for it has only the rounds' outlines."""
+        with self.database.transaction():
+            return self._record(self.rounds.outlines(), first=0)
+
+    def _record(self, rounds: Iterable[Round], first: int) -> Record:
+        generations = list(self.generations.measured(first))
         incumbent = generations[-1]
         totals = [rescore for rescore in incumbent.rescores if rescore.against == "v0"]
         return Record(
             incumbent=incumbent.tag,
             total=totals[-1] if totals and incumbent.parent else None,
-            usd=usd,
-            cost_unit=cost_unit,
-            resolution=resolution,
+            usd=self.calls.usd_since(),
+            cost_unit=self._cost_unit(generations),
+            resolution=self.database.note("resolution"),
             generations=tuple(generations),
             rounds=tuple(rounds),
         )

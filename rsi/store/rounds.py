@@ -7,6 +7,9 @@ from rsi.store.database import Database, storable
 from rsi.store.record import Intervention, Odds, Round, RoundKind
 from rsi.store.tallies import OUTCOMES, TALLIES
 
+_OUTLINE = """json_set(json_remove(record, '$.verdict.looks', '$.verdict.by_task',
+    '$.verdict.terms', '$.candidate.odds.options'), '$.resolution', NULL)"""
+
 
 @dataclass(frozen=True)
 class OpenRound:
@@ -66,6 +69,10 @@ class Rounds:
         """Those after this one, oldest first."""
         return self._each("AND number > ? ORDER BY number", number)
 
+    def outlines(self) -> Iterator[Round]:
+        """All, oldest first, without the parts that only a close look at one round needs."""
+        return self._each("AND number > ? ORDER BY number", 0, _OUTLINE)
+
     def outcomes(self) -> dict[str, int]:
         return {outcome: count for outcome, (count,) in OUTCOMES.read(self._database).items()}
 
@@ -107,6 +114,6 @@ class Rounds:
         rows = self._database.rows(sql, number)
         return tuple(Intervention(kind=kind, detail=detail) for kind, detail in rows)
 
-    def _each(self, rest: str, value: int) -> Iterator[Round]:
-        sql = f"SELECT record FROM rounds WHERE record IS NOT NULL {rest}"
+    def _each(self, rest: str, value: int, column: str = "record") -> Iterator[Round]:
+        sql = f"SELECT {column} FROM rounds WHERE record IS NOT NULL {rest}"
         return (Round.model_validate_json(record) for (record,) in self._database.each(sql, value))
