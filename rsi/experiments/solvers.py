@@ -16,6 +16,7 @@ from rsi.errors import UsageError
 from rsi.experiments.harness import Comparison, Harness, Lots, Metric, code_hash, hash_of
 from rsi.experiments.lab import Lab
 from rsi.experiments.manifest import Arm, Manifest, Name
+from rsi.gateway.money import Till
 from rsi.loop.launch import open_runner
 from rsi.loop.scorer import Scorer, Tab
 from rsi.loop.setup import Setup
@@ -187,7 +188,7 @@ class Solvers(Harness[SolversManifest]):
             shelf[run.task, run.seed].append(run)
 
     def _scorer(self, entrant: _Entrant, lab: Lab, stack: ExitStack) -> Scorer:
-        runner = stack.enter_context(open_runner(entrant.setup, lab.account, lab.stop))
+        runner = stack.enter_context(open_runner(entrant.setup, Till(lab.account), lab.stop))
         threads = stack.enter_context(ThreadPoolExecutor(runner.workers))
         return Scorer(entrant.setup, self._ledger, runner, threads, Tab())
 

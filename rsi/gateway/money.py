@@ -2,6 +2,7 @@
 since most of what they hold will come back."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from threading import Condition
 
 from rsi.errors import OutOfMoney
@@ -10,34 +11,41 @@ from rsi.gateway.upstream import Answer
 from rsi.models.call import Account, Receipt
 
 
-class Till:
-    """The one account, as all runs' calls reach it."""
+@dataclass
+class Holds:
+    """The calls in flight against one set of caps."""
 
-    def __init__(self, account: Account) -> None:
-        self._account = account
-        self._settled = Condition()
-        self._in_flight = 0
+    settled: Condition = field(default_factory=Condition)
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Till:
+    """An account, as parallel calls reach it."""
+
+    account: Account
+    holds: Holds = field(default_factory=Holds)
 
     def reserve(self, model: str, request: str, usd: float) -> int:
-        with self._settled:
+        with self.holds.settled:
             while True:
                 try:
-                    call = self._account.reserve(model, request, usd)
+                    call = self.account.reserve(model, request, usd)
                 except OutOfMoney:
-                    if not self._in_flight:
+                    if not self.holds.count:
                         raise
-                    self._settled.wait()
+                    self.holds.settled.wait()
                 else:
-                    self._in_flight += 1
+                    self.holds.count += 1
                     return call
 
     def settle(self, call: int, receipt: Receipt) -> None:
         try:
-            self._account.settle(call, receipt)
+            self.account.settle(call, receipt)
         finally:
-            with self._settled:
-                self._in_flight -= 1
-                self._settled.notify_all()
+            with self.holds.settled:
+                self.holds.count -= 1
+                self.holds.settled.notify_all()
 
 
 class Pocket:

@@ -12,7 +12,6 @@ from rsi.gateway.money import Pocket, Till
 from rsi.gateway.order import Order, Refusal
 from rsi.gateway.trace import Trace
 from rsi.gateway.upstream import Upstream
-from rsi.models.call import Account
 from rsi.models.connect import connect
 from rsi.models.wire import Body
 from rsi.settings.solver import SolverSettings
@@ -50,12 +49,11 @@ Staff = Callable[[], Service]
 @contextmanager
 def open_staff(
     settings: SolverSettings,
-    account: Account,
+    till: Till,
     stop: Event,
     sleep: Callable[[float], object] | None = None,
 ) -> Iterator[Staff]:
     """Checks each model's key and price. Nothing is sent or loaded until a solver calls."""
-    till = Till(account)
     with ExitStack() as stack:
         upstreams = {
             model.name: Upstream(model, stack.enter_context(connect(model, till, stop, sleep)))

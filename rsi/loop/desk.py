@@ -6,6 +6,7 @@ from functools import cached_property
 
 import structlog
 
+from rsi.gateway.money import Holds
 from rsi.loop.allowance import Allowance
 from rsi.loop.control import Control
 from rsi.loop.rules import write_rules
@@ -31,6 +32,8 @@ class Desk:
         self.allowance = Allowance(setup.settings.budget, round.seconds)
         self._control, self._flags = control, Flags(setup.workspace)
         self.cap = round.cap
+        self.holds = Holds()
+        self.practice_over = False
         self._booked = time.monotonic()
 
     def seed(self, purpose: str) -> int:
@@ -44,7 +47,7 @@ class Desk:
         return self.told_to_stop() or self.allowance.expired()
 
     def practice_must_end(self) -> bool:
-        return self.told_to_stop() or self.allowance.practice_expired()
+        return self.practice_over or self.told_to_stop() or self.allowance.practice_expired()
 
     @cached_property
     def record(self) -> Record:

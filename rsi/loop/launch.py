@@ -6,17 +6,17 @@ from threading import Event
 
 from rsi.cluster import require_extra
 from rsi.gateway.gateway import open_runner_here
+from rsi.gateway.money import Till
 from rsi.gateway.waiter import Service, Staff, open_staff
 from rsi.loop.setup import Setup
-from rsi.models.call import Account
 from rsi.runs.execution import Executor
 from rsi.settings.solver import SolverSettings
 
 
 @contextmanager
-def open_runner(setup: Setup, account: Account, stop: Event) -> Iterator[Executor]:
+def open_runner(setup: Setup, till: Till, stop: Event) -> Iterator[Executor]:
     with (
-        open_staff(setup.launch, account, stop) as staff,
+        open_staff(setup.launch, till, stop) as staff,
         runner_for(setup, setup.launch, stop, staff) as runner,
     ):
         yield runner

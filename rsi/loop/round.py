@@ -12,6 +12,7 @@ from functools import partial
 import structlog
 
 from rsi.errors import OutOfMoney, Stopped
+from rsi.gateway.money import Till
 from rsi.loop.allowance import LimitReached
 from rsi.loop.board import Board
 from rsi.loop.catalogue import Catalogue, Offer
@@ -25,7 +26,7 @@ from rsi.loop.ready import ready_guard
 from rsi.loop.rescore import as_rescore
 from rsi.loop.scorer import Scorer, Tab, open_scorer
 from rsi.loop.workshop import Workshop
-from rsi.propose.bounds import code_size
+from rsi.propose.bounds import code_growth
 from rsi.propose.connect import open_proposer
 from rsi.propose.proposer import Proposer
 from rsi.stats.budget import Split, split_budget
@@ -53,7 +54,7 @@ def play(
 ) -> Findings:
     """What the round found, as far as its runs, minutes and money reached."""
     found, allowance = Findings(), desk.allowance
-    tab = Tab(desk.number, allowance, desk.progress)
+    tab = Tab(desk.number, allowance, desk.progress, desk.holds)
     try:
         with (
             open_scorer(desk.setup, desk.ledger, desk.must_end, tab) as scorer,
@@ -111,10 +112,10 @@ class _Round:
         if desk.round.kind == "submit":
             yield None
             return
-        purse = Purse(desk.ledger, settings, desk.number, desk.progress)
+        till = Till(Purse(desk.ledger, settings, desk.number, desk.progress), desk.holds)
         with (
             event_when(desk.practice_must_end) as stop,
-            open_proposer(settings.proposer, purse, desk.setup.private, stop) as proposer,
+            open_proposer(settings.proposer, till, desk.setup.private, stop) as proposer,
         ):
             yield proposer
 
@@ -138,7 +139,7 @@ class _Round:
         desk, suite = self.desk, self.desk.setup.suite
         runs = desk.journal.recall("runs", desk.allowance.capacity)
         return split_budget(
-            runs, self._rule(), len(suite.names("hidden")), len(suite.names("older"))
+            runs, self._rule(), len(suite.gated("hidden")), len(suite.gated("older"))
         )
 
     def _practice_left(self, split: Split) -> float:
@@ -153,17 +154,19 @@ class _Round:
         workshop = Workshop(desk, self.scorer, self.catalogue, proposer, self.offers)
         rig = Rig(
             propose=workshop.propose,
-            measure=self.board.following(self.scorer.measure(Purpose.PRACTICE)),
+            measure=self.board.following(partial(workshop.measure, self.practice)),
             runs_left=partial(self._practice_left, split),
             price=lambda: desk.journal.recall("price", workshop.price),
             merge=self.catalogue.merge,
             mix=desk.journal.recall("mix", lambda: mix),
             workers=desk.journal.recall("workers", lambda: self.scorer.workers),
             sizes=desk.setup.suite.sizes("practice"),
-            bulk=code_size,
+            bulk=partial(code_growth, self.catalogue.incumbent),
             observe=workshop.observe,
         )
-        self.practice.run(rig, desk.seed("practice"))
+        with workshop:
+            self.practice.run(rig, desk.seed("practice"))
+            workshop.keep_leftover(self.practice.line)
 
     def _file_odds(self, pool: Readings[Tree], split: Split) -> tuple[Readiness, Odds | None]:
         """A line whose claim the gate could not see gets no odds, and so no hidden run."""
@@ -202,7 +205,7 @@ class _Round:
             pool,
             self._rule(),
             desk.seed("gate"),
-            older=desk.setup.suite.names("older"),
+            older=desk.setup.suite.gated("older"),
             best=None if best.tag == desk.incumbent.tag else self.catalogue.tree(best.tree),
             expected=self.practice.claim(),
             budget=self._for_the_gate(split, "gate runs", desk.allowance.gate_runs),
@@ -214,8 +217,8 @@ class _Round:
 
     def _measure_total(self, split: Split) -> None:
         """The gain since v0, from runs that chose nothing."""
-        desk, first = self.desk, self.desk.ledger.generations.all()[0]
-        tasks = desk.setup.suite.names("hidden")
+        desk, first = self.desk, self.desk.ledger.generations.get("v0")
+        tasks = desk.setup.suite.gated("hidden")
         left = desk.journal.recall("total runs", desk.allowance.runs_left)
         plan = side_by_side(
             [self.catalogue.tree(first.tree), self.practice.line],
@@ -238,4 +241,4 @@ class _Round:
         return max(0, self.desk.journal.recall(topic, runs) - self._total_runs(split))
 
     def _total_runs(self, split: Split) -> int:
-        return 2 * split.total_per_task * len(self.desk.setup.suite.names("hidden"))
+        return 2 * split.total_per_task * len(self.desk.setup.suite.gated("hidden"))

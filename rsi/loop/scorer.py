@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from rsi.errors import RsiError
+from rsi.gateway.money import Holds, Till
 from rsi.loop.allowance import Allowance
 from rsi.loop.control import event_when
 from rsi.loop.instances import Instances
@@ -33,6 +34,7 @@ class Tab:
     round: int | None = None
     allowance: Allowance | None = None
     on_progress: Callable[[], None] = field(default=lambda: None)
+    holds: Holds = field(default_factory=Holds)
 
 
 @contextmanager
@@ -45,7 +47,7 @@ def open_scorer(
         tab.allowance.draw_on(purse.caps)
     with (
         event_when(halted) as stop,
-        open_runner(setup, purse, stop) as runner,
+        open_runner(setup, Till(purse, tab.holds), stop) as runner,
         ThreadPoolExecutor(runner.workers) as threads,
     ):
         try:
@@ -66,7 +68,7 @@ class Scorer:
         self._setup, self._ledger, self._tab = setup, ledger, tab
         self._runner, self._threads = runner, threads
         self._conditions = setup.conditions
-        self._generations = {generation.tree for generation in ledger.generations.all()}
+        self._generations = ledger.generations.trees()
         self._stored: dict[tuple[str, str, str, int], deque[StoredRun]] = defaultdict(deque)
         stored = ledger.runs.of_round(tab.round) if tab.round else []
         for run in stored:
@@ -141,7 +143,7 @@ class Scorer:
     def _store(
         self, purpose: Purpose, job: Job[Tree], problem: Problem, execution: Execution
     ) -> StoredRun:
-        task = self._setup.suite.tasks[job.task]
+        task, _ = self._setup.suite.resolve(job.task, job.seed)
         status: str = execution.status
         score, error = task.failure, execution.error
         if status == "ok":

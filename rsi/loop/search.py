@@ -6,15 +6,19 @@ from functools import partial
 from itertools import takewhile
 
 from rsi.errors import OutOfMoney
+from rsi.loop.ahead import Ahead
 from rsi.loop.brief import Briefer
 from rsi.loop.catalogue import Catalogue
+from rsi.loop.commission import Commission
 from rsi.loop.desk import Desk
 from rsi.loop.evidence.lab import PracticeLab
 from rsi.loop.evidence.survey import Survey
 from rsi.loop.scorer import Scorer
-from rsi.propose.proposer import Brief, Draft, Proposer
+from rsi.propose.proposer import Brief, Draft, ProposalFailed, Proposer
 from rsi.propose.tuner import tune
+from rsi.store.proposals import Proposal
 from rsi.store.record import Round
+from rsi.trees.merge import cherry_pick
 from rsi.trees.tree import Tree
 
 _TUNERS_MEMORY = 500  # proposals
@@ -37,25 +41,48 @@ class Search:
         self._briefer = Briefer(desk, catalogue)
         self._fresh = is_stalled(desk.record.rounds, self._settings.stall_rounds)
         self._near_misses = desk.ledger.proposals.near_misses(_NEAR_MISSES if self._fresh else 0)
+        self.ahead: Ahead | None = None
+        self._taken = self._overtaken = 0
 
     def write(self, line: Tree, on_trial: tuple[str, ...]) -> Draft | None:
         """None if there is no one left to ask."""
-        made = self._desk.ledger.proposals.of_round(self._desk.number)
+        made = self._made()
         tuned, share = sum("tuner" in each.method for each in made), self._settings.tune_share
         alone = share == 1 or bool(self._desk.cap and tuned)
         due = alone or tuned + 1 <= share * (len(made) + 1)
         if (draft := self._tune(line, on_trial) if due else None) or alone:
             return draft
-        parent, near_miss = self._parent(line, turn=len(made) - tuned)
         try:
-            draft = self._ask(line, on_trial, partial(self._proposer.propose, parent), near_miss)
+            return self.take_ahead(line) or self._commission(line, on_trial).draft()
         except OutOfMoney as cap:
             self._desk.reach_cap(str(cap))
             return self._tune(line, on_trial)
-        return replace(draft, summary=f"{near_miss}; {draft.summary}") if near_miss else draft
+
+    @property
+    def may_write_ahead(self) -> bool:
+        """Not once more than one in ten have been written for a line that then moved on."""
+        asks_a_model = self._settings.tune_share < 1 and not self._desk.cap
+        return asks_a_model and not self.ahead and self._overtaken <= 1 + self._taken / 10
+
+    def write_ahead(self, line: Tree, on_trial: tuple[str, ...]) -> None:
+        self.ahead = Ahead(self._commission(line, on_trial))
+
+    def take_ahead(self, line: Tree) -> Draft | None:
+        """The draft that was begun earlier, if any, as a change to the line as it is now."""
+        if not (ahead := self.ahead):
+            return None
+        self.ahead, self._taken = None, self._taken + 1
+        draft = ahead.draft()
+        if (tree := cherry_pick(line, ahead.commission.line, draft.tree)) is None:
+            self._overtaken += 1
+            raise ProposalFailed("conflicted", "the solver has changed in the same place")
+        return replace(draft, tree=tree)
 
     def repair(self, parent: Tree, draft: Draft, error: str, on_trial: tuple[str, ...]) -> Draft:
-        mended = self._ask(parent, on_trial, partial(self._proposer.repair, parent, draft, error))
+        if self.ahead:
+            self.ahead.wait()  # a proposer does one thing at a time
+        ask = partial(self._proposer.repair, parent, draft, error)
+        mended = self._brief(parent, on_trial, ask).draft()
         return replace(mended, method=(*mended.method, "repair"))
 
     def _tune(self, line: Tree, on_trial: tuple[str, ...]) -> Draft | None:
@@ -74,13 +101,18 @@ class Search:
         ]
         return parents[turn // 2 % len(parents)] if parents else (line, "")
 
-    def _ask(
+    def _commission(self, line: Tree, on_trial: tuple[str, ...]) -> Commission:
+        turn = sum("tuner" not in each.method for each in self._made())
+        parent, near_miss = self._parent(line, turn)
+        return self._brief(line, on_trial, partial(self._proposer.propose, parent), near_miss)
+
+    def _brief(
         self,
         line: Tree,
         on_trial: tuple[str, ...],
-        write: Callable[[Brief], Draft],
+        ask: Callable[[Brief], Draft],
         near_miss: str = "",
-    ) -> Draft:
+    ) -> Commission:
         survey = Survey(self._desk, self._scorer, line)
         brief = self._briefer.plain(survey, on_trial)
         brief = replace(brief, fresh_start=self._fresh, near_miss=near_miss)
@@ -89,13 +121,8 @@ class Search:
             brief = self._briefer.with_evidence(brief, survey)
             if not self._fresh:
                 brief, lessons = self._briefer.with_history(brief)
-        with PracticeLab(self._desk, self._scorer, self._catalogue, survey) as lab:
-            draft = write(replace(brief, lab=lab))
-        used = {
-            "diagnosis": brief.diagnosis,
-            "lessons": lessons,
-            "fresh start": self._fresh,
-            "near miss": near_miss,
-        }
-        method = (*draft.method, *(part for part, value in used.items() if value))
-        return replace(draft, method=method, lessons=lessons)
+        lab = PracticeLab(self._desk, self._scorer, self._catalogue, survey)
+        return Commission(line, ask, brief, lessons, lab)
+
+    def _made(self) -> list[Proposal]:
+        return self._desk.ledger.proposals.of_round(self._desk.number)

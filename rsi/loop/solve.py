@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from rsi.errors import UsageError
+from rsi.gateway.money import Till
 from rsi.loop.control import Control, event_when
 from rsi.loop.launch import open_runner
 from rsi.loop.money import Purse
@@ -51,7 +52,7 @@ def solve(setup: Setup, control: Control, tree: Tree, task: Task, path: Path) ->
     with (
         writing(setup.workspace, control) if paid else Ledger(setup.workspace) as ledger,
         event_when(lambda: control.interrupted) as stop,
-        open_runner(setup, Purse(ledger, setup.settings, payer="solver"), stop) as runner,
+        open_runner(setup, Till(Purse(ledger, setup.settings, payer="solver")), stop) as runner,
         ThreadPoolExecutor(runner.workers) as threads,
     ):
         executions = threads.map(lambda named: runner.run(staged, named.instance), instances)

@@ -2,7 +2,8 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,9 +16,11 @@ from rsi.loop.scorer import Scorer
 from rsi.loop.search import Search
 from rsi.loop.smoke import fresh_instances, new_failure
 from rsi.propose.proposer import Draft, ProposalFailed, Proposer
+from rsi.stats.plan import Job, Outcome
+from rsi.stats.practice import Practice
 from rsi.stats.rig import RanDry, Standing
 from rsi.store.proposals import Proposal
-from rsi.store.runs import StoredRun
+from rsi.store.runs import Purpose, StoredRun
 from rsi.text import one_line
 from rsi.trees.tree import Tree
 
@@ -32,7 +35,7 @@ _Attempt = Offer | Draft | ProposalFailed | None
 
 
 @dataclass
-class Workshop:
+class Workshop(AbstractContextManager["Workshop"]):
     desk: Desk
     scorer: Scorer
     catalogue: Catalogue
@@ -51,6 +54,12 @@ class Workshop:
         self._search = proposer and Search(self.desk, self.scorer, self.catalogue, proposer)
         embedded = self.desk.setup.settings.proposer.kind == "local"
         self._patience = EMBEDDED_PATIENCE if embedded else PATIENCE
+        self._overlaps = self.desk.setup.settings.proposes_while_scoring
+
+    def __exit__(self, *_: object) -> None:
+        self.desk.practice_over = True
+        if self._search and self._search.ahead:
+            self._search.ahead.abandon()
 
     def propose(self, line: Tree, on_trial: Sequence[Standing[Tree]]) -> Tree | None:
         """The next proposal; None if this attempt came to nothing."""
@@ -69,6 +78,27 @@ class Workshop:
         self._delivered += tree is not None
         return tree
 
+    def measure(self, practice: Practice[Tree], jobs: Sequence[Job[Tree]]) -> list[Outcome]:
+        """Makes practice's runs, and has the next proposal written meanwhile."""
+        if not (self._overlaps and (search := self._search)):
+            return self.scorer.measure(Purpose.PRACTICE)(jobs)
+        if search.may_write_ahead and self._will_want_another(len(jobs)):
+            with self._charged_to_proposals():
+                search.write_ahead(practice.line, self.catalogue.summaries(practice.on_trial))
+        outcomes = self.scorer.measure(Purpose.PRACTICE)(jobs)
+        if search.ahead:
+            with self._charged_to_proposals():
+                search.ahead.attend()
+        return outcomes
+
+    def keep_leftover(self, line: Tree) -> None:
+        """A proposal that practice did not get to is paid for, so it waits for the next round."""
+        search = self._search
+        with suppress(RanDry):
+            proposal = self._attempt(line, lambda: search.take_ahead(line) if search else None)
+            if proposal.fingerprint:
+                self.offers.append(self.catalogue.offer_again(proposal))
+
     def observe(self, standing: Standing[Tree]) -> None:
         proposal = self.catalogue.note(standing)
         _report(proposal)
@@ -81,6 +111,18 @@ class Workshop:
         usd = self.desk.ledger.calls.usd_in_round(self.desk.number, "proposer")
         price = self.desk.allowance.price(self._seconds / count, usd / count)
         return max(price, self._runs / count)
+
+    def _will_want_another(self, runs_first: int) -> bool:
+        if self.offers or self._fruitless >= self._patience or self.desk.journal.retracing:
+            return False
+        return self.desk.allowance.practice_left() - runs_first > 2 * (self.price() + runs_first)
+
+    @contextmanager
+    def _charged_to_proposals(self) -> Iterator[None]:
+        start, runs_before = time.monotonic(), self.desk.allowance.runs
+        yield
+        self._seconds += time.monotonic() - start
+        self._runs += self.desk.allowance.runs - runs_before
 
     def _write(self, line: Tree, on_trial: tuple[str, ...]) -> _Attempt:
         if self.offers:
@@ -111,6 +153,7 @@ class Workshop:
         self._seconds += seconds
         self._runs += runs
         if number is None:
+            self._fruitless = self._patience
             raise RanDry
         return self.desk.ledger.proposals.get(number)
 

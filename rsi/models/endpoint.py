@@ -1,13 +1,12 @@
 """Where a model is served, and which key may be sent there."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from rsi.errors import UsageError
-from rsi.settings.model import ModelSettings
+from rsi.settings.model import ModelSettings, is_loopback
 
 OPENAI, OPENROUTER, ANTHROPIC = "api.openai.com", "openrouter.ai", "api.anthropic.com"
 DEFAULT_URLS = {"openai": f"https://{OPENAI}/v1", "anthropic": f"https://{ANTHROPIC}"}
@@ -31,11 +30,7 @@ class Endpoint:
 
     @property
     def loopback(self) -> bool:
-        try:
-            address = ipaddress.ip_address(self.host)
-        except ValueError:
-            return self.host == "localhost"
-        return address.is_loopback or address.is_unspecified
+        return is_loopback(self.url)
 
     def redact(self, text: str) -> str:
         """The text without the key, however JSON may have escaped it."""

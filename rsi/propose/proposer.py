@@ -1,6 +1,7 @@
 """What the loop asks of a proposer, and what it gets back."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -23,6 +24,7 @@ Failure = Literal[
     "runaway",  # it repeated itself, or used up its steps
     "over-budget",  # it used up its time or its money
     "oversized",  # one reply was out of all proportion
+    "conflicted",  # while it was written, the working line changed in the same place
 ]
 
 
@@ -123,6 +125,7 @@ class Brief:
     fresh_start: bool = False  # progress has stalled, so a different approach is wanted
     near_miss: str = ""  # the summary of an earlier change that the parent includes
     lab: Lab | None = None
+    clock: Callable[[], float] = time.monotonic  # it stands still while the lab keeps one waiting
 
 
 class ProposalFailed(Exception):

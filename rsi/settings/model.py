@@ -1,5 +1,6 @@
 """The keys that choose a language model."""
 
+import ipaddress
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
@@ -83,3 +84,12 @@ class ModelSettings(Table):
         if self.kind == "anthropic" and self.max_tokens > MOST_UNSTREAMED_TOKENS:
             raise ValueError(f"set max_tokens to at most {MOST_UNSTREAMED_TOKENS} for Anthropic")
         return self
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified

@@ -56,6 +56,11 @@ class ProposerSettings(ModelSettings):
         description="Whether several proposals share a practice run. If not, or if the solver has "
         "a build step, they race one at a time.",
     )
+    overlap: Literal["auto", "always", "never"] = Field(
+        "auto",
+        description="Whether a served model writes the next proposal while practice runs; `auto` "
+        "does unless that model and runs that cost CPU time share this machine.",
+    )
     stall_rounds: PositiveInt = Field(
         3, description="Rounds with no progress, after which one round makes a fresh start."
     )

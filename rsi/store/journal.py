@@ -23,6 +23,12 @@ class Journal:
             (topic, step): json.loads(value)
             for topic, step, value in database.rows("SELECT topic, step, value FROM journal")
         }
+        self._topics = {topic for topic, _ in self._written}
+
+    @property
+    def retracing(self) -> bool:
+        """Whether the round has yet to reach the point at which it was interrupted."""
+        return any((topic, self._steps[topic]) in self._written for topic in self._topics)
 
     def recall(self, topic: str, find_out: Callable[[], T]) -> T:
         """What this step gave before the interruption, or else a fresh answer. It must be JSON."""

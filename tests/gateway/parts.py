@@ -7,6 +7,7 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from rsi.gateway.gateway import open_gateway, open_runner_here
+from rsi.gateway.money import Till
 from rsi.gateway.waiter import open_staff
 from rsi.settings.solver import SolverSettings
 from tests.runs.helpers import solver
@@ -30,7 +31,7 @@ def settings_for(server, kind="openai", model=None, **others):
 
 
 def staff_for(settings, account=None, stop=None, sleep=lambda seconds: None):
-    return open_staff(settings, account or MemoryAccount(), stop or Event(), sleep)
+    return open_staff(settings, Till(account or MemoryAccount()), stop or Event(), sleep)
 
 
 @contextmanager

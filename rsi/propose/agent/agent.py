@@ -63,6 +63,7 @@ class Agent:
                 native=self.native,
                 spent=self.spent,
                 objection=listener.objection,
+                clock=brief.clock,
             )
         except OutOfMoney as cap:
             if not (bench and bench.has_run_its_change):
