@@ -39,14 +39,16 @@ class Appraisal:
 def read_instances(task: Task, path: Path) -> list[NamedInstance]:
     with blaming(path):
         if isinstance(task, DataSet):
-            return [
+            instances = [
                 NamedInstance(f"{one_line(path.stem)}:{number}", instance, path, expected)
                 for number, instance, expected in read_cases(path, task.examples)
             ]
-        text = read_text(path, MAX_MB)
-        form = format_of(task)
-        instances = _built_in(task, form, path, text) if form else _users_own(task, path, text)
-        _refuse_repeats(named.name for named in instances)
+        else:
+            text, form = read_text(path, MAX_MB), format_of(task)
+            instances = _built_in(task, form, path, text) if form else _users_own(task, path, text)
+            _refuse_repeats(named.name for named in instances)
+        if not instances:
+            raise Malformed("it has a header and nothing else; add the rows to solve")
         return instances
 
 

@@ -1,4 +1,5 @@
 import csv
+import hashlib
 import io
 import json
 import random
@@ -34,6 +35,12 @@ def load(tmp_path):
         return load_suite(TaskSettings(data=name, **settings), tmp_path)
 
     return load
+
+
+def test_a_long_data_set_has_the_digest_of_its_examples_as_one_json_value(load):
+    [task] = load(as_csv([(n, f"Zoë asks {n}", "so") for n in range(2500)])).tasks.values()
+    whole = json.dumps([["question"], [example[:2] for example in task.examples.all]])
+    assert task.examples.digest() == hashlib.sha256(whole.encode()).hexdigest()
 
 
 def parts_of(suite):
@@ -182,4 +189,7 @@ def test_new_rows_are_solved_with_or_without_their_answers(tmp_path, load):
     assert [appraise(task, row, "2").objective for row in rows] == [1, 0, None]
     new.write_text("question\nOne, or two?\n")
     with pytest.raises(UsageError, match="put quotes"):
+        read_instances(task, new)
+    new.write_text("question,double\n")
+    with pytest.raises(UsageError, match="a header and nothing else"):
         read_instances(task, new)
