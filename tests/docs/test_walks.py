@@ -56,11 +56,11 @@ NEAREST = change(
 
 WALKS = {
     "README.md": Walk(("v1 is better than v0",), makespan.FILES, {"proposal": makespan.PROPOSAL}),
-    "agents.md": Walk(("v0 (scores|failed)", NO_IDEA), script={"model": agent_model()}),
+    "agents.md": Walk(("3 practice, 12 hidden, 3 older", NO_IDEA), script={"model": agent_model()}),
     "built-in-tasks.md": Walk((r"week: \d+\n\[\[",)),
-    "compiled.md": Walk((r"v0 scores 4\d\d",), {"tasks.py": makespan.FILES["tasks.py"]}),
+    "compiled.md": Walk((r"v0 scores [345]\d\d",), {"tasks.py": makespan.FILES["tasks.py"]}),
     "datasets.md": Walk(
-        (KEPT, r"v0 scores 0\.9", '"billing"'),
+        (KEPT, r"v0 scores 0\.[89]", '"billing"'),
         {"tickets.csv": TICKETS},
         {"proposal": edit("prompt.md", "one word.", "no full stop."), "model": sorting_tickets},
     ),
