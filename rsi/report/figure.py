@@ -1,11 +1,12 @@
 """Matplotlib figures as inline SVG that takes its colours from the page's style sheet."""
 
 import io
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib.style
 from markupsafe import Markup
@@ -18,6 +19,9 @@ _VARIABLES = ("ink", "muted", "grid", "card", "good", "bad", "tint")
 _COLOURS = {name: f"#0101{place:02x}" for place, name in enumerate(_VARIABLES)}
 INK, MUTED, GRID, CARD, GOOD, BAD, TINT = _COLOURS.values()
 
+T = TypeVar("T")
+
+_MOST_MARKS = 1000
 _WIDTH = 5.0  # inches; at this size, the labels stay legible on a phone
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -58,7 +62,14 @@ class Chart:
     title: str
     axes: Axes
     caption: str = ""
+    omission: str = ""
     svg: Markup = Markup()  # noqa: RUF009
+
+    def thinned(self, items: Sequence[T]) -> Sequence[T]:
+        """The caption says so if any are left out."""
+        if len(items) > _MOST_MARKS:
+            self.omission = "There are too many points to draw, so these are an even sample."
+        return thinned(items)
 
     def legend(self) -> None:
         self.axes.legend(
@@ -74,6 +85,11 @@ class Chart:
         self.axes.set_xlabel(label)
         self.axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
         self.axes.xaxis.set_major_formatter(prefix + "{x:.0f}")
+
+
+def thinned(items: Sequence[T]) -> Sequence[T]:
+    """As many as a chart has room for, evenly spaced up to the last."""
+    return items[:: -max(math.ceil(len(items) / _MOST_MARKS), 1)][::-1]
 
 
 @contextmanager

@@ -39,8 +39,9 @@ def _verdicts(record: Record, found: Overview) -> Iterator[Chart]:
     few = len(judged) <= _MOST_WHISKERS
     with drawing("Gain at each verdict") as chart:
         chart.axes.axhline(0, color=MUTED, linewidth=1)
+        drawn = chart.thinned(list(judged.items()))
         for kept, style in _FATES.items():
-            if some := {number: each for number, each in judged.items() if each.kept == kept}:
+            if some := {number: each for number, each in drawn if each.kept == kept}:
                 gains = [verdict.gain for verdict in some.values()]
                 chart.axes.plot(list(some), gains, markersize=6.5 if few else 3.5, **style)
                 if few:
@@ -105,8 +106,8 @@ def _bin(chance: float) -> int:
 
 
 def _claims(record: Record) -> Chart:
-    made = forecasts(record)
     with drawing("Claimed gain, and the gain measured") as chart:
+        made = chart.thinned(forecasts(record))
         claims = [0.0, *(forecast.claimed for forecast in made)]
         ends = min(claims), max(claims)
         for kept, style in _FATES.items():

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from rsi.report import findings
-from rsi.report.figure import CARD, GOOD, INK, MUTED, TINT, Chart, drawing
+from rsi.report.figure import CARD, GOOD, INK, MUTED, TINT, Chart, drawing, thinned
 from rsi.report.overview import Overview
 from rsi.report.trends import comparable_readings
 from rsi.stats.verdict import LEVEL
@@ -101,7 +101,7 @@ def _readings(record: Record, found: Overview) -> Iterator[Chart]:
     if sum(len(generation.readings) for generation in record.generations) < 2:
         return
     with drawing("Readings, round by round") as chart:
-        readings = [reading for each in record.generations for reading in each.readings]
+        readings = chart.thinned([r for each in record.generations for r in each.readings])
         few = len(readings) <= 3 * _MOST_MARKED
         rounds, scores = [r.round for r in readings], [r.score for r in readings]
         chart.axes.plot(
@@ -113,7 +113,7 @@ def _readings(record: Record, found: Overview) -> Iterator[Chart]:
             if (point := pooled_score(each)) and (taken := comparable_readings(each))
         ]
         if levels:
-            ys, starts, ends = zip(*levels, strict=True)
+            ys, starts, ends = zip(*chart.thinned(levels), strict=True)
             chart.axes.hlines(
                 ys, starts, ends, GOOD, lw=2, label="generation's mean", zorder=1 if few else 3
             )
@@ -134,7 +134,8 @@ def spend_chart(record: Record, found: Overview) -> Chart:
         ends = [(r.started - start).total_seconds() + r.seconds for r in record.rounds]
         step, name = _time_unit(ends[-1])
         xs, ys = [0.0, *(end / step for end in ends)], [0.0, *accumulate(amounts)]
-        chart.axes.fill_between(xs, ys, color=TINT, linewidth=0, alpha=0.5)
+        shaded = thinned(xs), thinned(ys)
+        chart.axes.fill_between(*shaded, color=TINT, linewidth=0, alpha=0.5)
         chart.axes.plot(xs, ys, color=GOOD)
         kept = [place for place, r in enumerate(record.rounds, 1) if r.outcome == "kept"]
         if 0 < len(kept) <= _MOST_MARKED:
@@ -153,7 +154,7 @@ def _time_unit(seconds: float) -> tuple[int, str]:
 
 def _trace(chart: Chart, points: Sequence[Point], colour: str = GOOD, marker: str = "o") -> None:
     """A line, with whiskers while there is room for them and a band when there is not."""
-    few = len(points) <= _MOST_MARKED
+    few, points = len(points) <= _MOST_MARKED, chart.thinned(points)
     xs, ys, _ = zip(*points, strict=True)
     chart.axes.plot(xs, ys, color=colour, marker=marker if few else "", zorder=3)
     if bounded := [(point.x, *point.interval) for point in points if point.interval]:

@@ -21,6 +21,8 @@ RoundOutcome = Literal[
     "abandoned",  # interrupted, and then overtaken by other tasks or by the operator
 ]
 
+_FIELD_SETS: dict[frozenset[str], set[str]] = {}
+
 
 def number_of(tag: str) -> int:
     return int(tag[1:])
@@ -30,6 +32,12 @@ class Entry(BaseModel):
     model_config = ConfigDict(
         frozen=True, defer_build=True, json_schema_serialization_defaults_required=True
     )
+
+    def model_post_init(self, _: object) -> None:
+        """Equal sets of field names are shared, for they take a third of a long record's memory."""
+        names = self.__pydantic_fields_set__
+        shared = _FIELD_SETS.setdefault(frozenset(names), names)
+        object.__setattr__(self, "__pydantic_fields_set__", shared)
 
 
 class Reading(Entry):

@@ -5,7 +5,9 @@ import pytest
 from rsi.loop.control import Control
 from rsi.loop.ending import end_round
 from rsi.loop.turn import writing
-from rsi.report import lineage
+from rsi.report import figure, lineage
+from rsi.report.gate_charts import gate_charts
+from rsi.report.overview import overview
 from rsi.report.page import render
 from rsi.report.progress_charts import pooled_score
 from rsi.report.trail import trails
@@ -57,6 +59,17 @@ def test_a_long_record_keeps_the_details_of_keeps_and_lists_the_rest(past, monke
     assert set(detailed) == {"kept"}
     assert page.count('class="rolled-back"') == past.outcomes.count("rolled-back")
     assert "older rounds are abridged" in page
+
+
+def test_a_chart_with_too_many_points_draws_a_sample_and_says_so(past, monkeypatch):
+    monkeypatch.setattr(figure, "_MOST_MARKS", 4)
+    assert figure.thinned(range(10)) == range(0, 10, 3)
+    with Ledger(past.workspace) as ledger:
+        record = ledger.outline()
+        assert overview(record).pace == overview(ledger.record()).pace
+    [chart] = gate_charts(record, overview(record), None)
+    assert "an even sample" in chart.omission
+    assert len(re.findall("<use [^>]*--(?:good|bad)", chart.svg)) <= 4 + 2  # two in the legend
 
 
 def test_it_never_waits_for_a_round_and_says_what_needs_the_operator(toy):
