@@ -1,8 +1,11 @@
 """`rsi solve` and `rsi grade`: a solver and a grader at work on the user's own files."""
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -19,6 +22,8 @@ from rsi.tasks.files import Appraisal, appraise, read_answers, read_instances
 from rsi.tasks.suite import Suite
 from rsi.tasks.task import Task
 from rsi.trees.tree import Tree
+
+_AHEAD = 16  # runs for each worker, so that one slow instance does not leave the others idle
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,15 @@ def solve(setup: Setup, control: Control, tree: Tree, task: Task, path: Path) ->
         writing(setup.workspace, control) if paid else Ledger(setup.workspace) as ledger,
         event_when(lambda: control.interrupted) as stop,
         open_runner(setup, Till(Purse(ledger, setup.settings, payer="solver")), stop) as runner,
-        ThreadPoolExecutor(runner.workers) as threads,
+        ExitStack() as stack,
     ):
-        executions = threads.map(lambda named: runner.run(staged, named.instance), instances)
-        for named, execution in zip(instances, executions, strict=True):
-            if execution.status == "ok":
+        threads = ThreadPoolExecutor(runner.workers)
+        stack.callback(threads.shutdown, cancel_futures=True)
+        futures = (threads.submit(runner.run, staged, named.instance) for named in instances)
+        under_way = deque(islice(futures, _AHEAD * runner.workers))
+        for named in instances:
+            under_way.extend(islice(futures, 1))
+            if (execution := under_way.popleft().result()).status == "ok":
                 yield Marked(named.name, appraise(task, named, execution.answer), execution.answer)
             else:
                 yield Marked(named.name, Appraisal(False, None, execution.error), None)

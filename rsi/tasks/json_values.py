@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -58,16 +59,19 @@ def read_text(path: Path, most_mb: int) -> str:
 
 
 def json_values(text: str) -> list[JsonValue]:
+    return list(each_json_value(text))
+
+
+def each_json_value(text: str) -> Iterator[JsonValue]:
     """One value, or several that each start on a new line."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    values: list[JsonValue] = []
     end = 0
     try:
         while token := _NEXT_TOKEN.search(text, end):
-            if values and "\n" not in text[end : token.start()]:
+            if end and "\n" not in text[end : token.start()]:
                 raise json.JSONDecodeError("Extra data", text, token.start())
             value, end = decoder.raw_decode(text, token.start())
-            values.append(value)
+            yield value
     except json.JSONDecodeError as error:
         raise Malformed(
             f"line {error.lineno}, column {error.colno} is not JSON ({error.msg}); "
@@ -75,7 +79,6 @@ def json_values(text: str) -> list[JsonValue]:
         ) from None
     except (RecursionError, ValueError):
         raise Malformed("it nests too deeply or holds a huge number; simplify it") from None
-    return values
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

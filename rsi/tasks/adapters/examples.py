@@ -8,7 +8,7 @@ import hashlib
 import json
 import unicodedata
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +30,7 @@ _USUAL_EXPECTED = (
 )
 _USUAL_INPUTS = ("input", "question", "prompt", "text", "problem", "query")
 _NEVER_INPUTS = ("id", "index", "idx", "#")
+_BATCH = 1000
 
 
 class Example(NamedTuple):
@@ -57,8 +58,13 @@ class Examples:
         return self.all[seed].expected
 
     def digest(self) -> str:
-        content = json.dumps([self.inputs, [example[:2] for example in self.all]])
-        return hashlib.sha256(content.encode()).hexdigest()
+        """Of `[inputs, [[cells, expected], ...]]` as JSON, which is never in memory whole."""
+        content = hashlib.sha256(f"[{json.dumps(self.inputs)}, [".encode())
+        for start in range(0, len(self.all), _BATCH):
+            some = json.dumps([example[:2] for example in self.all[start : start + _BATCH]])
+            content.update(f"{', ' * bool(start)}{some[1:-1]}".encode())
+        content.update(b"]]")
+        return content.hexdigest()
 
 
 def as_text(value: JsonValue) -> str:
@@ -80,14 +86,17 @@ def read_examples(
     table = read_rows(path, list(map(column_name, signs)))
     expected = _expected_column(table.columns, expected, inputs or hints)
     inputs = _input_columns(table.columns, inputs, expected, hints)
-    groups: dict[bytes, list[Example]] = defaultdict(list)
+    firsts: dict[bytes, Example] = {}
+    groups: dict[bytes, list[Example]] = {}  # of inputs that come more than once
     for row in table.rows:
         example = _example(row, inputs, expected, table.unit)
-        key = "\0".join(map(folded, example.cells)).encode(errors="replace")
-        groups[hashlib.sha256(key).digest()].append(example)
-    keys = sorted(groups)
+        text = "\0".join(map(folded, example.cells))
+        key = hashlib.sha256(text.encode(errors="replace")).digest()
+        if (first := firsts.setdefault(key, example)) is not example:
+            groups.setdefault(key, [first]).append(example)
+    keys = sorted(firsts)
     conflicts = sorted(pair for group in groups.values() if (pair := _conflict(group)))
-    chosen = [_commonest(groups[key]) for key in keys]
+    chosen = [_commonest(groups[key]) if key in groups else firsts[key] for key in keys]
     return Examples(inputs, expected, table.unit, table.delimiter, chosen, _split(keys), conflicts)
 
 
@@ -167,8 +176,6 @@ def _conflict(group: list[Example]) -> tuple[int, int] | None:
 
 def _commonest(group: list[Example]) -> Example:
     """A row with the answer that most give, whatever their order."""
-    if len(group) == 1:
-        return group[0]
     votes = Counter(folded(example.expected) for example in group)
     return min(group, key=lambda each: (-votes[folded(each.expected)], json.dumps(each[:2])))
 

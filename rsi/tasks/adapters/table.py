@@ -1,21 +1,23 @@
 """Reads the rows of a CSV or JSON Lines file. Column names are matched in any case."""
 
 import csv
-import io
+import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, islice, product, repeat
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from rsi.tasks.faults import Malformed, shown
-from rsi.tasks.json_values import json_values, read_text
+from rsi.tasks.json_values import each_json_value, read_text
 
 MOST_MB = 200
 MOST_LINES = 2_000_000
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20
+_LINE = re.compile(r".*\n|.+")
 
 Row = tuple[int, dict[str, JsonValue]]
 """A row's number, and its cells by column."""
@@ -44,25 +46,25 @@ def read_rows(path: Path, signs: Collection[str]) -> Rows:
 
 
 def _json_rows(text: str) -> Rows:
-    values = json_values(text)
-    if len(values) == 1 and isinstance(values[0], list):
-        values = values[0]
+    values = each_json_value(text)
+    first = list(islice(values, 2))
+    records = first[0] if len(first) == 1 and isinstance(first[0], list) else chain(first, values)
     names: dict[str, str] = {}
-    rows: list[Row] = []
-    for number, value in enumerate(values, 1):
+    rows: deque[Row] = deque()
+    for number, value in enumerate(records, 1):
         if not isinstance(value, dict):
             raise Malformed(f"record {number} is {shown(value)}; make each record an object")
         names |= {key: column_name(key) for key in value if key not in names}
         rows.append((number, {names[key]: cell for key, cell in value.items()}))
         if len(rows[-1][1]) < len(value):
             raise Malformed(f"record {number} has two keys that differ only in case; rename one")
-    return Rows(list(dict.fromkeys(names.values())), iter(rows), "record")
+    drained = (rows.popleft() for _ in range(len(rows)))
+    return Rows(list(dict.fromkeys(names.values())), drained, "record")
 
 
 def _csv_rows(text: str, signs: Collection[str]) -> Rows:
     csv.field_size_limit(MOST_MB << 20)
-    lines = io.StringIO(text)
-    top = [lines.readline() for _ in range(_TITLE_LINES)]
+    top = list(islice(chain(_lines(text), repeat("")), _TITLE_LINES))
 
     def likeness(place: tuple[int, str]) -> tuple[bool, bool, int, int]:
         number, delimiter = place
@@ -78,10 +80,13 @@ def _csv_rows(text: str, signs: Collection[str]) -> Rows:
     columns = [name for name in names if name]
     if twice := [name for name in columns if columns.count(name) > 1]:
         raise Malformed(f"line {number} names the column {shown(twice[0])} twice; rename one")
-    lines.seek(0)
-    for _ in range(number):
-        lines.readline()
+    lines = islice(_lines(text), number, None)
     return Rows(columns, _records(lines, delimiter, names, number), "line", delimiter)
+
+
+def _lines(text: str) -> Iterator[str]:
+    """One at a time: a StringIO would hold the text again, at four bytes a character."""
+    return (line[0] for line in _LINE.finditer(text))
 
 
 def _header(line: str, delimiter: str) -> list[str]:
@@ -89,7 +94,7 @@ def _header(line: str, delimiter: str) -> list[str]:
     return list(map(column_name, cells))
 
 
-def _records(lines: io.StringIO, delimiter: str, names: list[str], above: int) -> Iterator[Row]:
+def _records(lines: Iterator[str], delimiter: str, names: list[str], above: int) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     width, number = max(place for place, name in enumerate(names, 1) if name), above + 1
     try:
