@@ -67,8 +67,10 @@ class Experiments:
 
     def runs(self, tree: str, conditions: str, newest: int = -1) -> list[StoredRun]:
         """All that experiments have made of this solver, or the newest so many; oldest first."""
-        sql = f"SELECT {_RUN_COLUMNS} FROM runs WHERE (purpose, tree, conditions) = (?, ?, ?)"
-        sql += " ORDER BY id DESC LIMIT ?"
+        sql = (
+            f"SELECT {_RUN_COLUMNS} FROM runs INDEXED BY runs_by_round WHERE round IS NULL"
+            " AND (purpose, tree, conditions) = (?, ?, ?) ORDER BY id DESC LIMIT ?"
+        )
         rows = self._database.rows(sql, Purpose.EXPERIMENT, tree, conditions, newest)
         return [StoredRun(*row) for row in reversed(rows)]
 

@@ -96,7 +96,7 @@ class Runs:
         """A tree's runs on practice instances, outside rounds and in the last few."""
         return self._select(
             "(round IS NULL OR round > (SELECT coalesce(max(number), 0) FROM rounds) - ?)"
-            " AND purpose IN (?, ?) AND tree = ? AND conditions = ?",
+            " AND purpose IN (?, ?) AND +tree = ? AND conditions = ?",  # + means: find by round
             *(rounds, Purpose.PRACTICE, Purpose.COMPARE, tree, conditions),
         )
 
