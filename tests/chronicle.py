@@ -31,8 +31,9 @@ IDEAS = [
 class Chronicle:
     """A solver is its true score. `say` stands in for every text from a model or a user."""
 
-    def __init__(self, ledger, tasks=12, runs=0, ready=0.6, say=str, seed=0):
+    def __init__(self, ledger, tasks=12, runs=0, ready=0.6, say=str, seed=0, conditions="same"):
         self.ledger, self.runs, self.ready, self.say = ledger, runs, ready, say
+        self.conditions = conditions
         self.rng, self.rule = random.Random(seed), Rule()
         self.tasks = [say(f"task-{number}") for number in range(tasks)]
         self.incumbent = ledger.generations.incumbent()
@@ -46,7 +47,9 @@ class Chronicle:
     def play(self):
         number = (self.ledger.database.value("SELECT max(number) FROM rounds") or 0) + 1
         started = START + timedelta(hours=6 * number)
-        self.ledger.rounds.begin("propose", started.timestamp(), self.incumbent.tag, "same")
+        self.ledger.rounds.begin(
+            "propose", started.timestamp(), self.incumbent.tag, self.conditions
+        )
         usd = self.rng.uniform(0.2, 0.9)
         self.ledger.database.insert(
             "calls",
@@ -91,8 +94,8 @@ class Chronicle:
             "INSERT INTO runs (purpose, task, seed, score, round, tree, conditions, status,"
             " cpu_s, wall_s, error) SELECT "
             + "".join(f"json_extract(value, '$[{place}]'), " for place in range(4))
-            + "?, ?, 'same', 'ok', 0.1, 0.1, '' FROM json_each(?)",
-            *(number, self.incumbent.tree, json.dumps(rows)),
+            + "?, ?, ?, 'ok', 0.1, 0.1, '' FROM json_each(?)",
+            *(number, self.incumbent.tree, self.conditions, json.dumps(rows)),
         )
         summary = Readings(None, self.tasks, [runs]).summary()
         reading = Reading(
@@ -104,7 +107,9 @@ class Chronicle:
             cost_unit="usd",
             wall_s_per_task=3,
         )
-        self.ledger.generations.add_reading(self.incumbent.tag, Purpose.READING, "same", reading)
+        self.ledger.generations.add_reading(
+            self.incumbent.tag, Purpose.READING, self.conditions, reading
+        )
         return asdict(resolution(self.pool, self.rule))
 
     def judge(self, number, started, unassisted):
