@@ -20,8 +20,9 @@ def main():
     parser.add_argument("--results", type=Path, default=CHECKOUT / "results" / "peers.json")
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--keep", type=Path, help="a new folder for each trial's logs and ledger")
     options = parser.parse_args()
-    book = Book(options.results)
+    book = Book(options.results, options.keep)
     for part in options.parts:
         for tool in options.tools:
             if part == "overhead":

@@ -1,6 +1,7 @@
 """The file of trial rows. A trial that is in it is not played again, so a stopped run resumes."""
 
 import json
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -14,8 +15,9 @@ from rsi.store.files import write_atomically
 
 
 class Book:
-    def __init__(self, path):
-        self._path = path
+    def __init__(self, path, keep=None):
+        """`keep` is a folder in which to leave each trial's files, under the number of its row."""
+        self._path, self._keep = path, keep
         self.rows = json.loads(path.read_text()) if path.exists() else []
 
     def find(self, **keys):
@@ -27,6 +29,8 @@ class Book:
             tool = keys["tool"]
             with tempfile.TemporaryDirectory(prefix="rsi-peers-") as folder:
                 figures = trial(problem, tool, keys["settings"], keys["seed"], Path(folder))
+                if self._keep:
+                    shutil.copytree(folder, self._keep / str(len(self.rows)))
             release = Repo(CHECKOUT).head.commit.hexsha[:7] if tool == "rsi" else version(tool)
             self.rows.append(keys | {"version": release} | figures)
             lines = ",\n".join(map(json.dumps, self.rows))
