@@ -19,6 +19,7 @@ from tests.toy import BETTER, ONE_SHOT, change
 
 WORSE = [change("POLISH = 0.0", f"POLISH = -0.{n}", f"Scuff it by {n}") for n in range(1, 9)]
 POLISHED = change("POLISH = 0.0", "POLISH = 0.3", "Polish it")
+IDLE = [f"Add a helper\n\nextra_{n}.py\n```python\nSPARE = {n}\n```\n" for n in range(20)]
 REPEATS = 3  # of a command that only reads
 DAEMON_IDLES = "The next round is at"
 DAEMON_HAS_PLAYED = rf"Round \d.*{DAEMON_IDLES}"
@@ -68,7 +69,7 @@ class Tour:
         self._prepare(options)
         self._configure(proposer=server.settings(**ONE_SHOT))
         yield "check", ["check"]
-        yield from self._rounds()
+        yield from self._rounds(server)
         for words in ("--help", "status", "log -n 10", "log", "show", "digest"):
             yield words, words.split(), REPEATS
         for words in ("report", "pause", "resume", "flag NO_KEEP off", "steer Look"):
@@ -85,11 +86,14 @@ class Tour:
             shutil.rmtree(self._workspace.private)
         yield "restore", ["restore"]
 
-    def _rounds(self):
+    def _rounds(self, server):
         self._replies = [BETTER, *WORSE[:3]]
         yield "run, with a keep", ["run"]
-        self._replies = WORSE[3:7]
+        self._replies = [*WORSE[3:7], *IDLE]
         yield "run, without", ["run"]
+        self._configure(proposer=server.settings(**ONE_SHOT | {"edits": "functions"}))
+        yield "run, by functions", ["run"]
+        self._configure(proposer=server.settings(**ONE_SHOT))
         solver = self._workspace.solver / "solve.py"
         if re.search(self._wanted, "submit"):
             solver.write_text(solver.read_text().replace("OWN = 0.0", "OWN = 0.3"))

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
 
 from rsi.errors import UsageError
 from rsi.models.chat import Message, Model, Request
@@ -25,7 +24,7 @@ from rsi.trees.diff import unified_diff
 from rsi.trees.tree import Tree
 
 DEFINITION = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
-NOT_LOGIC = {".md", ".rst", ".json", ".csv", ".lock", ".toml"}
+NOT_LOGIC = (".md", ".rst", ".json", ".csv", ".lock", ".toml")
 
 
 @dataclass
@@ -43,8 +42,13 @@ class Rewriter:
         return self._rewrite(parent, pieces[self.turn % len(pieces)], brief, None)
 
     def repair(self, parent: Tree, draft: Draft, error: str, brief: Brief) -> Draft:
-        before = {(p.path, p.lines(parent)) for p in _all_pieces(parent, brief, self._limit)}
-        for piece in _all_pieces(draft.tree, brief, self._limit):
+        changed = draft.tree.changes_since(parent)
+        old, new = (
+            [piece for piece in _all_pieces(tree, brief, self._limit) if piece.path in changed]
+            for tree in (parent, draft.tree)
+        )
+        before = {(piece.path, piece.lines(parent)) for piece in old}
+        for piece in new:
             if (piece.path, piece.lines(draft.tree)) not in before:
                 crash = Crash(draft.summary, clip(error, self.chars // 10))
                 return repaired(parent, draft, self._rewrite(draft.tree, piece, brief, crash))
@@ -57,8 +61,8 @@ class Rewriter:
 
     def _pieces(self, tree: Tree, brief: Brief) -> list[Piece]:
         limit = self._limit
-        pieces = [piece for piece in _all_pieces(tree, brief, limit) if piece.size(tree) <= limit]
-        logic = [piece for piece in pieces if PurePosixPath(piece.path).suffix not in NOT_LOGIC]
+        pieces = [piece for piece in _all_pieces(tree, brief, limit) if piece.size <= limit]
+        logic = [piece for piece in pieces if not piece.path.endswith(NOT_LOGIC)]
         if not pieces:
             raise UsageError(
                 f"no editable region, function or file of the solver is under {limit:,} "
@@ -97,7 +101,7 @@ class Rewriter:
 def _all_pieces(tree: Tree, brief: Brief, limit: int) -> list[Piece]:
     """A region of more than `limit` characters gives way to the functions within it."""
     regions = marked_pieces(tree, brief.solver.editable)
-    long = [region for region in regions if region.size(tree) > limit]
+    long = [region for region in regions if region.size > limit]
     if regions and not long:
         return regions
     others = unmarked_pieces(tree, brief.solver.editable)

@@ -4,7 +4,7 @@ import hashlib
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import ItemsView, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -99,6 +99,9 @@ class Tree(Mapping[str, File]):
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._files)
+
+    def items(self) -> ItemsView[str, File]:
+        return self._files.items()
 
     def __len__(self) -> int:
         return len(self._files)

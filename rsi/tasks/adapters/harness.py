@@ -34,9 +34,6 @@ def evaluator_files(workspace: Path) -> Tree:
 def overlaid(solver: Tree, files: Tree) -> Tree:
     """Where a file of the solver would take the place of the evaluator's, it is left out."""
     folders = {str(folder) for path in files for folder in Path(path).parents}
-    free = {
-        path: file
-        for path, file in solver.items()
-        if path not in folders and not any(str(folder) in files for folder in Path(path).parents)
-    }
-    return Tree({**free, **files})
+    within = tuple(f"{path}/" for path in files)
+    displaced = [path for path in solver if path in folders or path.startswith(within)]
+    return solver.changed({**dict.fromkeys(displaced), **files})
