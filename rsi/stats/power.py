@@ -59,7 +59,7 @@ def power(
     """
     older = [f"{'+' * max(map(len, pool.tasks))} {i}" for i in range(n_older)]  # no hidden name
     verdicts: list[Verdict] = []
-    for seed in _seeds(verdicts, trials):
+    for seed in _seeds(verdicts, trials, len(pool.tasks)):
         world = _World(pool, paired_sd, random.Random(seed))
         past = [[world.again(run) for run in reading] for reading in pool.readings]
         fresh: Readings[float | None] = Readings(None, pool.tasks, sizes=pool.sizes)
@@ -85,7 +85,7 @@ class PastGate(Generic[S]):
     def replay(self, rule: Rule, trials: int = 40) -> Prospect:
         """Exact if the stored runs are enough. If not, the rest are simulated, many times over."""
         verdicts: list[Verdict] = []
-        for seed in _seeds(verdicts, trials):
+        for seed in _seeds(verdicts, trials, len(self.pool.tasks)):
             shelf = _Shelf(self, random.Random(seed))
             plan = gate(
                 self.candidate,
@@ -113,14 +113,14 @@ class PastGate(Generic[S]):
         return found
 
 
-def _seeds(verdicts: Sequence[Verdict], trials: int) -> Iterator[int]:
+def _seeds(verdicts: Sequence[Verdict], trials: int, n_tasks: int) -> Iterator[int]:
     """Fewer trials where each is long, so that 200 tasks take no longer than 12."""
     work = 0
     for seed in range(trials):
         if seed >= FEWEST_TRIALS and work > WORK * trials:
             return
         yield seed
-        work += verdicts[-1].runs + 10 * len(verdicts[-1].by_task)
+        work += verdicts[-1].runs + 10 * (len(verdicts[-1].by_task) or n_tasks)
 
 
 class _World:
