@@ -109,10 +109,10 @@ def listing(tree: Tree, brief: Brief, chars: int, first: Collection[str] = ()) -
     room = chars * 9 // 10
     shown: list[Excerpt] = []
     left_out = []
-    for path in sorted(tree, key=lambda path: (rank(path), len(tree[path].data))):
+    for place, _, path in sorted((rank(p), len(file.data), p) for p, file in tree.items()):
         room_here = room - len(path) - 60  # for its heading
         spans = [region for region in regions if region.path == path]
-        text, whole = _excerpt(tree, path, spans, room_here, partly=not all(rank(path)[:-1]))
+        text, whole = _excerpt(tree, path, spans, room_here, partly=not all(place[:-1]))
         if text is None and not shown:
             text, whole = _excerpt(tree, path, spans, room_here // 2, partly=True)
         if text is None:

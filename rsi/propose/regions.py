@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 
 from rsi.errors import UsageError
 from rsi.propose.text import Text, is_binary
@@ -37,12 +38,14 @@ class Region:
 
 def is_editable(path: str, editable: Sequence[str]) -> bool:
     """`*` also matches slashes, and a folder's name stands for all that it holds."""
+    return bool(editable and _pattern(tuple(editable)).match(path))
+
+
+@cache
+def _pattern(editable: tuple[str, ...]) -> re.Pattern[str]:
     globs = (glob.removeprefix("./").rstrip("/") for glob in editable)
-    return any(
-        fnmatchcase(path, form)
-        for glob in globs
-        for form in (glob, f"{glob}/*", glob.replace("**/", ""))
-    )
+    forms = (form for glob in globs for form in (glob, f"{glob}/*", glob.replace("**/", "")))
+    return re.compile("|".join(map(translate, forms)))
 
 
 def regions_in(path: str, file: File) -> list[Region]:
