@@ -28,7 +28,8 @@ class Grant:
 
     def reserve(self, model: str, request: str, usd: float) -> int:
         with self.purse.ledger.database.transaction():
-            if usd and (spent := self.series.spent_by_all(self.stage)) + usd > self.usd:
+            spent = self.purse.ledger.calls.usd_in_stage(self.series.name, self.stage)
+            if usd and spent + usd > self.usd:
                 raise OutOfMoney(
                     f"[{self.stage}] usd = {self.usd:g} is reached: ${spent:.3g} is spent, and the "
                     f"next call may cost ${usd:.3g}; authorise more in an amendment"

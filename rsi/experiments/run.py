@@ -128,7 +128,8 @@ class _Trial:
 
     def _affordability(self, pilot: Stage) -> Check:
         """What this series has spent is left out, so that a resumed run passes as it first did."""
-        spent_before = self.series.spent_by_all("full") - self.series.spent("full")[1]
+        spent = self.purse.ledger.calls.usd_in_stage(self.series.name, "full")
+        spent_before = spent - self.series.spent("full")[1]
         left = max(self.study.manifest.full.usd - spent_before, 0)
         cost = pilot.usd / pilot.planned * len(self.study.units("full", self.series.number))
         text = f"at the pilot's rate the full run costs {usd(cost)}, against {usd(left)} authorised"

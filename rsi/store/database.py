@@ -22,7 +22,7 @@ class NewerFormat(RsiError):
 
 class Database:
     def __init__(self, path: Path, *, writable: bool) -> None:
-        self.path = path
+        self.path, self.writable = path, writable
         self._lock = RLock()
         with self._guarded():
             self._connection = sqlite3.connect(

@@ -125,11 +125,6 @@ class Series:
         [(calls, usd)] = self.database.rows(sql, self.name, stage, self.number)
         return calls, usd
 
-    def spent_by_all(self, stage: StageName) -> float:
-        """By this series and those before it."""
-        sql = f"SELECT total(usd) FROM {_CALLS} WHERE name = ? AND stage = ?"
-        return float(self.database.value(sql, self.name, stage))
-
     def reached(self, model: str) -> bool:
         """Whether a call to this model was ever answered."""
         sql = f"SELECT 1 FROM {_CALLS} WHERE (name, series, model) = (?, ?, ?)"

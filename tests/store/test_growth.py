@@ -10,12 +10,15 @@ import pytest
 from rsi.models.call import Usage
 from rsi.store import mirror
 from rsi.store.database import Database
+from rsi.store.experiments import Series
 from rsi.store.ledger import Ledger
 from rsi.store.record_writer import write_record
 from rsi.store.runs import Purpose, StoredRun
 from rsi.store.snapshot import take_snapshot
 from rsi.store.tallies import GATE_USES
 from tests.chronicle import Chronicle, give_an_experiment
+
+STAGES = ("pilot", "full")
 
 
 @pytest.fixture
@@ -44,11 +47,13 @@ def eventful(ledger, seed, steps=25):
     rng, chronicle, calls = random.Random(seed), Chronicle(ledger, tasks=2, seed=seed), []
 
     def call():
-        calls.append(ledger.calls.open(None, rng.choice(["solver", "proposer"]), 5, "m", "hi", 1))
+        calls.append(ledger.calls.open(2, rng.choice(["solver", "proposer"]), 5, "m", "hi", 1))
+        Series(ledger.database, "trial", 0).open_call(calls[-1], rng.choice(STAGES), "hi")
 
     def settle():
-        for each in calls[:1]:
-            ledger.calls.settle(calls.pop(0), "ho", rng.random(), Usage(), each, None)
+        if calls:
+            call = calls.pop(rng.randrange(len(calls)))
+            ledger.calls.settle(call, "ho", rng.random(), Usage(), 1, None)
 
     def rescore():
         tag = rng.choice(ledger.generations.all()).tag
@@ -68,7 +73,7 @@ def eventful(ledger, seed, steps=25):
 
     events = [
         *[chronicle.play] * 4,
-        *(call, call, settle, rescore, gate_runs, save_again),
+        *(call, call, settle, settle, rescore, gate_runs, save_again),
         lambda: ledger.proposals.set_fate(rng.randint(1, 3), "dropped", str(rng.random())),
         lambda: ledger.proposals.add_steps([("tool", "{}", str(rng.random()), "ok")]),
         lambda: ledger.transcripts.prune(rng.choice([0, 4]) / 2**20),
@@ -153,12 +158,25 @@ def test_the_latest_part_of_the_record_agrees_with_the_whole(ledger):
     assert len(part.generations) < len(whole.generations)
 
 
-def test_running_sums_equal_sums_over_every_row(ledger):
-    rows = ledger.database.rows
-    for _ in eventful(ledger, seed=4):
-        for payer in ("solver", None):
-            [(usd,)] = rows("SELECT total(usd) FROM calls WHERE payer = coalesce(?, payer)", payer)
-            assert ledger.calls.usd_since(payer=payer) == pytest.approx(usd, abs=1e-12)
+def spent(calls):
+    return {
+        "1": calls.usd_since(),
+        "payer = 'solver'": calls.usd_since(payer="solver"),
+        "started >= 3": calls.usd_since(3),
+        "round = 2": calls.usd_in_round(2),
+        "id IN (SELECT call FROM experiment_calls WHERE stage = 'full')": calls.usd_in_stage(
+            "trial", "full"
+        ),
+    }
+
+
+def test_running_sums_equal_sums_over_every_row(toy, ledger, request):
+    rows, reader = ledger.database.rows, Ledger(toy.workspace)
+    request.addfinalizer(reader.database.close)
+    assert set(spent(ledger.calls).values()) == {0}
+    for _ in eventful(ledger, seed=4, steps=40):
+        for where, usd in [*spent(ledger.calls).items(), *spent(reader.calls).items()]:
+            assert rows(f"SELECT total(usd) FROM calls WHERE {where}") == [(pytest.approx(usd),)]
         outcomes = [round.outcome for round in ledger.rounds.ended()]
         assert ledger.rounds.outcomes() == {each: outcomes.count(each) for each in outcomes}
         uses = set(rows("SELECT task, round, seed FROM runs WHERE purpose = 'gate'"))
@@ -168,3 +186,4 @@ def test_running_sums_equal_sums_over_every_row(ledger):
             if (own := [use for use in uses if use[0] == task])
         }
     assert uses
+    assert all(spent(ledger.calls).values())
