@@ -97,7 +97,8 @@ def test_a_coding_agent_that_uses_the_tools_makes_a_keep_which_the_daemon_logs_a
             daemon.terminate()
 
     shown = json.loads(snippet("operating.md", "json"))
-    assert (ending.keys(), ending.get("outcome")) == (shown.keys(), shown["outcome"]), ending
+    assert ending.get("outcome") == shown["outcome"], ending.get("exception", ending["event"])
+    assert ending.keys() == shown.keys()
     kept = json.loads(Path("work/results/generations.json").read_text())["generations"][1]
     assert kept["odds"]["filed_by"] == "proposer"
 
