@@ -1,9 +1,14 @@
 """What is kept up to date piece by piece equals what would be made from scratch."""
 
+import os
 import random
+import re
 import shutil
 import sqlite3
+from bisect import bisect_left
 from contextlib import closing
+from itertools import count
+from multiprocessing import get_context
 
 import pytest
 
@@ -129,6 +134,46 @@ def test_a_log_left_beside_an_old_snapshot_never_reaches_the_new_one(toy, ledger
     monkeypatch.setattr(mirror, "RENEWAL", 0)
     take_snapshot(toy.workspace, ledger)
     assert dump(snapshot) == dump(toy.workspace.ledger)
+
+
+def snapshot_until(workspace, writes):
+    """The process ends, as if killed, just before it would make one more write."""
+    connect, left = sqlite3.connect, count(writes, -1)
+
+    def on_sql(sql):
+        if re.match("INSERT|DELETE|COMMIT", sql) and not next(left):
+            os._exit(9)
+
+    def traced(*given, **options):
+        (connection := connect(*given, **options)).set_trace_callback(on_sql)
+        return connection
+
+    sqlite3.connect = traced
+    with Ledger(workspace, writable=True) as ledger:
+        take_snapshot(workspace, ledger)
+
+
+def test_a_crash_leaves_the_last_snapshot_or_the_next_and_never_a_mixture(toy, monkeypatch):
+    monkeypatch.setattr(mirror, "RENEWAL", 1000)
+    workspace = toy.workspace
+
+    def ends_within(writes):
+        with Ledger(workspace, writable=True) as ledger:
+            ledger.database.set_note("writes", writes)
+            ledger.calls.open(None, "solver", 0, "m", "hi", 1)
+        before = dump(workspace.snapshot)
+        process = get_context("fork").Process(target=snapshot_until, args=(workspace, writes))
+        process.start()
+        process.join()
+        whole = [line for line in dump(workspace.ledger) if 'INTO "changed_rows"' not in line]
+        assert dump(workspace.snapshot) in (before, whole)
+        with Ledger(workspace, writable=True) as ledger:
+            take_snapshot(workspace, ledger)
+        assert dump(workspace.snapshot) == dump(workspace.ledger)
+        return {0: True, 9: False}[process.exitcode]
+
+    assert not any(map(ends_within, (0, 1, 2)))
+    assert bisect_left(range(256), True, key=ends_within) < 256  # it tries the very last write
 
 
 @pytest.mark.parametrize("seed", range(2))
