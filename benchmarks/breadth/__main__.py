@@ -8,6 +8,7 @@ missed.
 
 import argparse
 import json
+import math
 import re
 import sys
 import tempfile
@@ -18,7 +19,9 @@ from benchmarks.breadth import library
 from benchmarks.breadth.commands import Figures, Tour, measure
 from benchmarks.breadth.workspaces import SHAPES
 
-HELP_S = 0.2
+TARGET_S = {"--help": 0.2, "status": 0.5, "digest": 0.5, "report": 10}
+DIGEST_ROUNDS = 1_000  # its target holds up to here, since it reads the whole record
+PAGE_MB = 5
 LOOP_MB = 200
 LOOP = ("run", "submit", "daemon")
 
@@ -30,13 +33,16 @@ def library_calls(tasks, folder, wanted):
             yield name, Figures(**found if found["status"] else json.loads(found["said"]))
 
 
-def shortfall(name, figures):
+def shortfall(shape, name, figures):
     if figures.status:
         return f"FAILED: {figures.said}"
     if ("keep" in name or name == "submit") and not figures.keeps:
         return f"NO KEEP: {figures.said}"
-    if name == "--help" and figures.wall_s > HELP_S:
-        return f"OVER {HELP_S} s"
+    exempt = name == "digest" and shape.rounds > DIGEST_ROUNDS
+    if figures.wall_s > TARGET_S.get(name, math.inf) and not exempt:
+        return f"OVER {TARGET_S[name]} s"
+    if figures.page_mb > PAGE_MB:
+        return f"PAGE OVER {PAGE_MB} MB"
     return f"OVER {LOOP_MB} MB" if name.startswith(LOOP) and figures.mb > LOOP_MB else ""
 
 
@@ -58,17 +64,18 @@ def main():
                 steps.append(library_calls(shape.tasks, folder, options.only))
             print(f"{shape.title:30}  CPU s wall s     MB    runs")
             for name, found in (step for some in steps for step in some):
-                missed |= bool(fault := shortfall(name, found))
+                missed |= bool(fault := shortfall(shape, name, found))
                 print(
                     f"  {name:29}{found.cpu_s:6.2f} {found.wall_s:6.2f} {found.mb:6.0f} "
                     f"{found.runs or '':7}  {fault}",
                     flush=True,
                 )
-                kept = {k: round(v, 3) for k, v in asdict(found).items() if k != "said"}
+                kept = {k: round(v, 3) for k, v in asdict(found).items() if v and k != "said"}
                 results.setdefault(shape.title, {})[name] = kept
     if path := options.output:
         earlier = json.loads(path.read_text()) if path.exists() else {}
-        path.write_text(json.dumps(earlier | results, indent=1) + "\n")
+        merged = {title: earlier.get(title, {}) | each for title, each in results.items()}
+        path.write_text(json.dumps(earlier | merged, indent=1) + "\n")
     sys.exit(missed)
 
 

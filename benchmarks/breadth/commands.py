@@ -33,6 +33,7 @@ class Figures:
     status: int
     runs: int = 0
     keeps: int = 0
+    page_mb: float = 0
     said: str = ""
 
 
@@ -55,8 +56,11 @@ class Tour:
         """The name and figures of each command that is wanted."""
         with ScriptedModel(self._reply) as server:
             for name, arguments, *options in self._steps(server):
-                if re.search(self._wanted, name):
+                if self._wants(name):
                     yield name, self._rsi(arguments, *options)
+
+    def _wants(self, name):
+        return re.search(self._wanted, name) and re.search(self._shape.commands, name)
 
     def _steps(self, server):
         options = write_sources(self._shape, self._folder / "source")
@@ -82,7 +86,7 @@ class Tour:
         yield from self._files()
         yield from self._experiment()
         yield "revert", ["revert", "v0"]
-        if re.search(self._wanted, "restore"):
+        if self._wants("restore"):
             shutil.rmtree(self._workspace.private)
         yield "restore", ["restore"]
 
@@ -95,7 +99,7 @@ class Tour:
         yield "run, by functions", ["run"]
         self._configure(proposer=server.settings(**ONE_SHOT))
         solver = self._workspace.solver / "solve.py"
-        if re.search(self._wanted, "submit"):
+        if self._wants("submit"):
             solver.write_text(solver.read_text().replace("OWN = 0.0", "OWN = 0.3"))
         yield "submit", ["submit"]
         yield "daemon, to idle", ["daemon"], 1, DAEMON_IDLES
@@ -149,6 +153,8 @@ class Tour:
         tries = [measure(command, self._folder, stop_at) for _ in range(repeats)]
         median = sorted(tries, key=lambda figures: figures["cpu_s"])[repeats // 2]
         added = {key: self._counts()[key] - count for key, count in before.items()}
+        if arguments == ["report"] and not median["status"]:
+            added["page_mb"] = Path(median["said"]).stat().st_size / 1e6
         return Figures(**median, **added)
 
     def _counts(self):

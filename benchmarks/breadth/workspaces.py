@@ -14,6 +14,7 @@ from tests.chronicle import give_a_past
 
 RUNS_A_ROUND = 500
 SOLVED = 100  # instances
+READING = "^(status|log|show|digest|report)"
 
 SOLVER = """\
 AIM = 0.0
@@ -76,13 +77,15 @@ class Shape:
     tasks: int = 1
     files: int = 1
     examples: int = 0
-    stalled: bool = False  # no round has had a candidate, so v0 holds every run and reading
+    ready: float = 0.6  # the share of past rounds with a verdict; at 0, v0 holds every run
+    commands: str = ""  # a pattern for those that are measured
 
 
 SHAPES = {
     "small": Shape("small"),
+    "some-rounds": Shape("1,000 rounds", rounds=1_000, ready=1, commands=READING),
     "rounds": Shape("10,000 rounds", rounds=10_000),
-    "stalled": Shape("10,000 rounds, no keep", rounds=10_000, stalled=True),
+    "stalled": Shape("10,000 rounds, no keep", rounds=10_000, ready=0),
     "tasks": Shape("1,000 tasks", tasks=1_000),
     "files": Shape("2,000 files", files=2_000),
     "few-examples": Shape("100 examples", examples=100),
@@ -117,9 +120,9 @@ def age(root, shape):
     """Give a new workspace its past: in the ledger, in git and in the snapshot."""
     workspace = Workspace(root)
     past = {"tasks": max(shape.tasks, 12)}
-    if shape.stalled:
-        past = {"ready": 0, "tasks": shape.tasks, "conditions": Setup.load(workspace).conditions}
-    give_a_past(workspace, shape.rounds, runs=RUNS_A_ROUND, **past)
+    if not shape.ready:
+        past = {"tasks": shape.tasks, "conditions": Setup.load(workspace).conditions}
+    give_a_past(workspace, shape.rounds, runs=RUNS_A_ROUND, ready=shape.ready, **past)
     with Ledger(workspace, writable=True) as ledger:
         _commit_generations(root, ledger)
         publish(workspace, ledger)
