@@ -17,7 +17,7 @@ from rsi.loop.brief import Briefer
 from rsi.loop.catalogue import Catalogue
 from rsi.loop.control import Control
 from rsi.loop.desk import Desk
-from rsi.loop.evidence.survey import Survey
+from rsi.loop.evidence.survey import Survey, Surveyed
 from rsi.loop.scorer import Tab, open_scorer
 from rsi.loop.setup import Setup
 from rsi.propose.opening import opening
@@ -71,7 +71,7 @@ def main():
             print(f"{ledger.database.value('SELECT count(*) FROM runs'):,} stored runs")
             for which in ("first", "second"):
                 wall, cpu = time.perf_counter(), time.process_time()
-                survey = Survey(desk, scorer, line)
+                survey = Survey(desk, scorer, line, Surveyed())
                 brief = briefer.with_evidence(briefer.plain(survey, ()), survey)
                 prompt = opening(line, briefer.with_history(brief)[0], "agent", None, (), 60_000)
                 print(

@@ -8,6 +8,7 @@ to wait, to show what overlapping them saves.
 """
 
 import argparse
+import itertools
 import os
 import random
 import re
@@ -19,11 +20,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from tests.scripted_model import ScriptedModel
+from tests.scripted_model import Say, ScriptedModel
 from tests.toy import Toy, change
 
 CORES = len(os.sched_getaffinity(0))
 KNOBS = 40
+TOKENS = 2000
+USD = 0.02  # so that a default round can afford 100 proposals
 TASKS = """\
 import random
 
@@ -46,20 +49,25 @@ def solver(wait_s: float = 0) -> str:
 
 
 @contextmanager
-def workspace(run_s: float = 0, call_s: float = 0, seed: int = 0, **proposer) -> Iterator[Toy]:
-    """Its model turns one knob at a time, mostly for the worse."""
+def workspace(
+    run_s: float = 0, call_s: float = 0, seed: int = 0, usd: float = USD, **proposer
+) -> Iterator[Toy]:
+    """Its model turns one knob at a time, mostly for the worse, at `usd` a call."""
     rng = random.Random(seed)
 
     def script(seen):
         time.sleep(call_s)
         name = f"K{rng.randrange(KNOBS)}"
         line, value = re.search(rf"^{name} = (\S+)$", seen.prompt, re.MULTILINE).group(0, 1)
-        return change(line, f"{name} = {float(value) + rng.gauss(-0.02, 0.04):.5f}", f"Turn {name}")
+        turned = f"{name} = {float(value) + rng.gauss(-0.02, 0.04):.5f}"
+        usage = {"prompt_tokens": 0, "completion_tokens": TOKENS}
+        return Say(change(line, turned, f"Turn {name}"), usage=usage)
 
     with tempfile.TemporaryDirectory() as folder, ScriptedModel(script) as server:
         toy = Toy(folder, solver(run_s), TASKS)
         toy.tables = {}
-        toy.use(server, **proposer)
+        prices = {"usd_per_mtok_in": 0, "usd_per_mtok_out": usd * 1e6 / TOKENS}
+        toy.use(server, max_tokens=TOKENS, **prices, **proposer)
         yield toy
 
 
@@ -85,9 +93,9 @@ def bare_per_s(count: int = 30 * CORES) -> float:
     return count / (time.monotonic() - start)
 
 
-def throughput(seed: int) -> None:
+def throughput(seed: int, usd: float) -> None:
     bare = bare_per_s()
-    with workspace(seed=seed) as toy:
+    with workspace(seed=seed, usd=usd) as toy:
         seconds, cpu_s, mb = timed(toy, "run")
         runs, proposals = toy.count("runs"), toy.count("proposals")
     print(
@@ -108,8 +116,8 @@ def overlap(setting: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    for seed in range(parser.parse_args().repeats):
-        throughput(seed)
+    for usd, seed in itertools.product([USD, 0], range(parser.parse_args().repeats)):
+        throughput(seed, usd)
     for setting in ("never", "always"):
         overlap(setting)
 

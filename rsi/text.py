@@ -3,6 +3,8 @@
 
 def printable(text: str) -> str:
     """With escape codes and other control characters spelt out; line breaks and tabs stay."""
+    if text.isprintable():
+        return text
     return "".join(
         char if char.isprintable() or char in "\n\t" else char.encode("unicode_escape").decode()
         for char in text

@@ -33,6 +33,7 @@ class Catalogue:
         self._ledger, self._round, self._conditions = ledger, round, conditions
         self.incumbent = incumbent
         self.tree = cache(ledger.trees.load)
+        self._parents: dict[Tree, Tree] = {}
 
     def save(self, tree: Tree) -> str:
         return self._ledger.trees.save(tree, near=self.incumbent)
@@ -43,6 +44,7 @@ class Catalogue:
             status = {"fate": "duplicate", "detail": twin}
         else:
             status = {"fate": "on trial", "fingerprint": fingerprint(draft.tree, self._parsed)}
+            self._parents.pop(draft.tree, None)
         return self._ledger.proposals.add(
             self._round,
             parent=self.save(parent),
@@ -107,8 +109,13 @@ class Catalogue:
     def find(self, tree: Tree) -> Proposal:
         return self._ledger.proposals.with_tree(tree.id)
 
+    def parent(self, proposal: Tree) -> Tree:
+        if proposal not in self._parents:
+            self._parents[proposal] = self.tree(self.find(proposal).parent)
+        return self._parents[proposal]
+
     def merge(self, base: Tree, proposal: Tree) -> Tree | None:
-        return cherry_pick(base, self.tree(self.find(proposal).parent), proposal)
+        return cherry_pick(base, self.parent(proposal), proposal)
 
     def summaries(self, standings: Iterable[Standing[Tree]]) -> tuple[str, ...]:
         return tuple(self.find(standing.proposal).summary for standing in standings)

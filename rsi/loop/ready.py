@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rsi.loop.desk import Desk
 from rsi.loop.scorer import Scorer
-from rsi.loop.smoke import fresh_instances, new_failure
+from rsi.loop.smoke import Suspect, new_failures
 from rsi.propose.bounds import has_own_python, out_of_bounds
 from rsi.stats.readiness import Readiness
 from rsi.store.files import write_atomically
@@ -53,6 +53,6 @@ def _trespass(desk: Desk, line: Tree, incumbent: Tree) -> str | None:
 
 
 def _fails_in_practice(desk: Desk, scorer: Scorer, line: Tree, incumbent: Tree) -> str | None:
-    instances = fresh_instances(desk.setup.suite.names("practice"), line)
-    failure = new_failure(scorer, line, incumbent, instances)
+    suspect = Suspect.on_fresh_instances(line, incumbent, desk.setup.suite.names("practice"))
+    failure = new_failures(scorer, [suspect]).get(line)
     return f"fails in practice: {one_line(failure.error)}" if failure else None

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import structlog
 
@@ -157,9 +157,10 @@ class _Round:
             measure=self.board.following(partial(workshop.measure, self.practice)),
             runs_left=partial(self._practice_left, split),
             price=lambda: desk.journal.recall("price", workshop.price),
+            vet=workshop.vet,
             merge=self.catalogue.merge,
             mix=desk.journal.recall("mix", lambda: mix),
-            workers=desk.journal.recall("workers", lambda: self.scorer.workers),
+            workers=self._workers,
             sizes=desk.setup.suite.sizes("practice"),
             bulk=partial(code_growth, self.catalogue.incumbent),
             observe=workshop.observe,
@@ -235,7 +236,11 @@ class _Round:
 
     def _rule(self) -> Rule:
         flags = self.desk.journal.recall("flags", self.desk.flags)
-        return self.desk.setup.rule(flags)
+        return self.desk.setup.rule(flags, self._workers)
+
+    @cached_property
+    def _workers(self) -> int:
+        return self.desk.journal.recall("workers", lambda: self.scorer.workers)
 
     def _for_the_gate(self, split: Split, topic: str, runs: Callable[[], int]) -> int:
         return max(0, self.desk.journal.recall(topic, runs) - self._total_runs(split))

@@ -12,11 +12,10 @@ from rsi.loop.catalogue import Catalogue
 from rsi.loop.commission import Commission
 from rsi.loop.desk import Desk
 from rsi.loop.evidence.lab import PracticeLab
-from rsi.loop.evidence.survey import Survey
+from rsi.loop.evidence.survey import Survey, Surveyed
 from rsi.loop.scorer import Scorer
 from rsi.propose.proposer import Brief, Draft, ProposalFailed, Proposer
-from rsi.propose.tuner import tune
-from rsi.store.proposals import Proposal
+from rsi.propose.tuner import constants_of, tune
 from rsi.store.record import Round
 from rsi.trees.merge import cherry_pick
 from rsi.trees.tree import Tree
@@ -41,15 +40,15 @@ class Search:
         self._briefer = Briefer(desk, catalogue)
         self._fresh = is_stalled(desk.record.rounds, self._settings.stall_rounds)
         self._near_misses = desk.ledger.proposals.near_misses(_NEAR_MISSES if self._fresh else 0)
+        self._surveyed = Surveyed()
         self.ahead: Ahead | None = None
         self._taken = self._overtaken = 0
 
     def write(self, line: Tree, on_trial: tuple[str, ...]) -> Draft | None:
         """None if there is no one left to ask."""
-        made = self._made()
-        tuned, share = sum("tuner" in each.method for each in made), self._settings.tune_share
+        (made, tuned), share = self._count(), self._settings.tune_share
         alone = share == 1 or bool(self._desk.cap and tuned)
-        due = alone or tuned + 1 <= share * (len(made) + 1)
+        due = alone or tuned + 1 <= share * (made + 1)
         if (draft := self._tune(line, on_trial) if due else None) or alone:
             return draft
         try:
@@ -86,10 +85,11 @@ class Search:
         return replace(mended, method=(*mended.method, "repair"))
 
     def _tune(self, line: Tree, on_trial: tuple[str, ...]) -> Draft | None:
-        if not self._settings.tune_share:
+        editable = self._desk.setup.settings.solver.editable
+        if not (self._settings.tune_share and constants_of(line, editable)):
             return None
         tried = [each.summary for each in self._desk.ledger.proposals.latest(_TUNERS_MEMORY)]
-        return tune(line, self._desk.setup.settings.solver.editable, tried, on_trial)
+        return tune(line, editable, tried, on_trial)
 
     def _parent(self, line: Tree, turn: int) -> tuple[Tree, str]:
         """In a fresh start, every second proposal builds on a near miss, if one fits the line."""
@@ -102,8 +102,8 @@ class Search:
         return parents[turn // 2 % len(parents)] if parents else (line, "")
 
     def _commission(self, line: Tree, on_trial: tuple[str, ...]) -> Commission:
-        turn = sum("tuner" not in each.method for each in self._made())
-        parent, near_miss = self._parent(line, turn)
+        made, tuned = self._count()
+        parent, near_miss = self._parent(line, turn=made - tuned)
         return self._brief(line, on_trial, partial(self._proposer.propose, parent), near_miss)
 
     def _brief(
@@ -113,7 +113,7 @@ class Search:
         ask: Callable[[Brief], Draft],
         near_miss: str = "",
     ) -> Commission:
-        survey = Survey(self._desk, self._scorer, line)
+        survey = Survey(self._desk, self._scorer, line, self._surveyed)
         brief = self._briefer.plain(survey, on_trial)
         brief = replace(brief, fresh_start=self._fresh, near_miss=near_miss)
         lessons: tuple[str, ...] = ()
@@ -124,5 +124,5 @@ class Search:
         lab = PracticeLab(self._desk, self._scorer, self._catalogue, survey)
         return Commission(line, ask, brief, lessons, lab)
 
-    def _made(self) -> list[Proposal]:
-        return self._desk.ledger.proposals.of_round(self._desk.number)
+    def _count(self) -> tuple[int, int]:
+        return self._desk.ledger.proposals.count(self._desk.number, "tuner")

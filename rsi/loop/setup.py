@@ -15,7 +15,7 @@ from rsi.store.flags import Flag
 from rsi.store.workspace import Workspace
 from rsi.tasks.suite import Suite, load_suite
 
-_WAITING_BATCH = 8  # a gate that looked after every run would wait for one reply at a time
+_BATCH_SHARE = 1 / 50  # of a round's runs, the most that filling the workers may waste at the gate
 _ACCESS = {"api_key_env", "timeout_s"}
 _NO_BEARING: dict[str, Any] = {
     "editable": True,
@@ -61,8 +61,11 @@ class Setup:
         others = [*self.suite.sources, *filter(Path.exists, copies + keys)]
         return [self.workspace.root, *record, *others]
 
-    def rule(self, flags: list[Flag]) -> Rule:
+    def rule(self, flags: list[Flag], workers: int | None = None) -> Rule:
+        """Unless a batch is set, it has a candidate's run and its partner's for every worker."""
         gate, rule = self.settings.gate, self.settings.gate.as_rule()
-        if self.settings.solver.waits_on_a_server and "batch" not in gate.model_fields_set:
-            rule = replace(rule, batch=_WAITING_BATCH)
+        if "batch" not in gate.model_fields_set:
+            pairs = (workers or self.settings.solver.workers_here) // 2
+            most = int(_BATCH_SHARE * self.settings.budget.runs_per_round)
+            rule = replace(rule, batch=max(1, min(pairs, most)))
         return replace(rule, second_look=False) if Flag.NO_SECOND_LOOK in flags else rule

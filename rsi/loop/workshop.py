@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
 import structlog
 
@@ -14,7 +15,7 @@ from rsi.loop.catalogue import Catalogue, Offer
 from rsi.loop.desk import Desk
 from rsi.loop.scorer import Scorer
 from rsi.loop.search import Search
-from rsi.loop.smoke import fresh_instances, new_failure
+from rsi.loop.smoke import Suspect, new_failures
 from rsi.propose.proposer import Draft, ProposalFailed, Proposer
 from rsi.stats.plan import Job, Outcome
 from rsi.stats.practice import Practice
@@ -43,11 +44,11 @@ class Workshop(AbstractContextManager["Workshop"]):
     offers: deque[Offer]
     _crashes: deque[tuple[Proposal, StoredRun]] = field(default_factory=deque)
     _repairs: set[int] = field(default_factory=set)
-    _fruitless: int = 0
-    _delivered: int = 0
+    _attempts: dict[int, bool] = field(default_factory=dict)  # whether each proposal was usable
+    _exhausted: bool = False
     _in_hand: int = 0
     _seconds: float = 0.0
-    _runs: int = 0  # those that writing took
+    _runs: int = 0  # those that writing and vetting took
 
     def __post_init__(self) -> None:
         proposer = self.proposer
@@ -63,20 +64,33 @@ class Workshop(AbstractContextManager["Workshop"]):
 
     def propose(self, line: Tree, on_trial: Sequence[Standing[Tree]]) -> Tree | None:
         """The next proposal; None if this attempt came to nothing."""
-        if self._fruitless >= self._patience:
+        if self._ran_dry:
             raise RanDry
         summaries = self.catalogue.summaries(on_trial)
-        tree = None
-        if not self._crashes:
-            proposal = self._attempt(line, partial(self._write, line, summaries))
-            tree = self._smoke(proposal)
-            if "tuner" in proposal.method:  # free, and no sign of how the model is doing
-                return tree
         if self._crashes:
-            tree = self._smoke(self._repair(*self._crashes.popleft(), summaries))
-        self._fruitless = self._fruitless + 1 if tree is None else 0
-        self._delivered += tree is not None
-        return tree
+            crashed, crash = self._crashes.popleft()
+            proposal = self._repair(crashed, crash, summaries)
+            self._attempts.pop(crashed.number, None)  # the two are one attempt
+        else:
+            proposal = self._attempt(line, partial(self._write, line, summaries))
+        usable = proposal.fingerprint is not None
+        if "tuner" not in proposal.method:  # free, and no sign of how the model is doing
+            self._attempts[proposal.number] = usable
+        if not usable:
+            _report(proposal)
+        return self.catalogue.tree(str(proposal.tree)) if usable else None
+
+    def vet(self, trees: Sequence[Tree]) -> list[Tree]:
+        """Those that do not crash on arrival."""
+        tasks = self.desk.setup.suite.names("practice")
+        with self._charged_to_proposals():
+            crashed = self._weed(
+                [
+                    Suspect.on_fresh_instances(tree, self.catalogue.parent(tree), tasks)
+                    for tree in trees
+                ]
+            )
+        return [tree for tree in trees if tree not in crashed]
 
     def measure(self, practice: Practice[Tree], jobs: Sequence[Job[Tree]]) -> list[Outcome]:
         """Makes practice's runs, and has the next proposal written meanwhile."""
@@ -103,17 +117,23 @@ class Workshop(AbstractContextManager["Workshop"]):
         proposal = self.catalogue.note(standing)
         _report(proposal)
         if standing.fate == "crashed":
-            self._reproduce(proposal)
+            self._reproduce(standing.proposal)
 
     def price(self) -> float:
         """Of one usable proposal, in runs."""
-        count = max(self._delivered + self._in_hand, 1)
+        count = max(sum(self._attempts.values()) + self._in_hand, 1)
         usd = self.desk.ledger.calls.usd_in_round(self.desk.number, "proposer")
         price = self.desk.allowance.price(self._seconds / count, usd / count)
         return max(price, self._runs / count)
 
+    @property
+    def _ran_dry(self) -> bool:
+        latest = list(islice(reversed(self._attempts.values()), self._patience))
+        fruitless = len(latest) == self._patience and not any(latest) and not self._crashes
+        return self._exhausted or fruitless
+
     def _will_want_another(self, runs_first: int) -> bool:
-        if self.offers or self._fruitless >= self._patience or self.desk.journal.retracing:
+        if self.offers or self._ran_dry or self.desk.journal.retracing:
             return False
         return self.desk.allowance.practice_left() - runs_first > 2 * (self.price() + runs_first)
 
@@ -153,7 +173,7 @@ class Workshop(AbstractContextManager["Workshop"]):
         self._seconds += seconds
         self._runs += runs
         if number is None:
-            self._fruitless = self._patience
+            self._exhausted = True
             raise RanDry
         return self.desk.ledger.proposals.get(number)
 
@@ -182,33 +202,25 @@ class Workshop(AbstractContextManager["Workshop"]):
                 return self.catalogue.add_failure(parent, attempt.kind, attempt.detail)
         return None
 
-    def _smoke(self, proposal: Proposal) -> Tree | None:
-        if proposal.fingerprint is None:
-            _report(proposal)
-            return None
-        tree = self.catalogue.draft(proposal).tree
-        instances = fresh_instances(self.desk.setup.suite.names("practice"), tree)
-        return None if self._crashes_on(proposal, instances) else tree
-
-    def _reproduce(self, proposal: Proposal) -> None:
+    def _reproduce(self, tree: Tree) -> None:
         """Practice traced failures to this proposal; a repair needs one that is its alone."""
-        failures = list(self.scorer.practice_failures)[-3:]
-        any(self._crashes_on(proposal, [(run.task, run.seed)]) for run in reversed(failures))
+        for run in reversed(list(self.scorer.practice_failures)[-3:]):
+            if self._weed([Suspect(tree, self.catalogue.parent(tree), [(run.task, run.seed)])]):
+                return
 
-    def _crashes_on(self, proposal: Proposal, instances: Sequence[tuple[str, int]]) -> bool:
-        tree, parent = self.catalogue.draft(proposal).tree, self.catalogue.tree(proposal.parent)
-        if not (crash := new_failure(self.scorer, tree, parent, instances)):
-            return False
-        proposals = self.desk.ledger.proposals
-        proposals.set_fate(proposal.number, "crashed", crash.error)
-        _report(proposals.get(proposal.number))
-        if (
-            self.proposer
-            and proposal.number not in self._repairs
-            and "tuner" not in proposal.method
-        ):
-            self._crashes.append((proposal, crash))
-        return True
+    def _weed(self, suspects: Sequence[Suspect]) -> dict[Tree, StoredRun]:
+        """Record those that crash, and have them repaired."""
+        crashes, proposals = new_failures(self.scorer, suspects), self.desk.ledger.proposals
+        for tree, crash in crashes.items():
+            proposal = self.catalogue.find(tree)
+            proposals.set_fate(proposal.number, "crashed", crash.error)
+            _report(proposals.get(proposal.number))
+            if proposal.number in self._attempts:
+                self._attempts[proposal.number] = False
+            mendable = proposal.number not in self._repairs and "tuner" not in proposal.method
+            if self.proposer and mendable:
+                self._crashes.append((proposal, crash))
+        return crashes
 
 
 def _report(proposal: Proposal) -> None:

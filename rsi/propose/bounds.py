@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rsi.propose.constants import constants_in
 from rsi.propose.proposer import ProposalFailed
@@ -127,6 +128,7 @@ def _essence(path: str, file: File, known: dict[str, str]) -> str:
     return f"{file.mode} {known[file.id]}"
 
 
+@lru_cache(16)  # a new proposal's files are hashed several times in a row
 def _code_hash(file: File) -> str:
     data = file.data
     if (code := canonical(data)) is None:

@@ -1,7 +1,6 @@
 """Runs solvers, confined, on warm workers."""
 
 import contextlib
-import os
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -27,8 +26,6 @@ from rsi.trees.tree import Tree
 
 T = TypeVar("T")
 TRIES = 3
-WAITING_RUNS_PER_CORE = 8
-MOST_WAITING_RUNS = 32
 
 
 class Runner:
@@ -48,7 +45,7 @@ class Runner:
         abi: int | None = None,
     ) -> None:
         self.abi = abi or landlock_abi()
-        self.workers = settings.workers or _usual_workers(settings)
+        self.workers = settings.workers_here
         self._settings, self._private, self._stop, self._gateway = settings, private, stop, gateway
         self._vacancies = threading.Semaphore(self.workers)
         self._lock = threading.Lock()
@@ -151,10 +148,3 @@ class Runner:
                 f"confinement failed its self-test: a solver could {', '.join(found)}; "
                 "use a stock Linux kernel, and keep the workspace out of the solver's Python"
             )
-
-
-def _usual_workers(settings: SolverSettings) -> int:
-    cores = len(os.sched_getaffinity(0))
-    if settings.waits_on_a_server:
-        return max(cores, min(WAITING_RUNS_PER_CORE * cores, MOST_WAITING_RUNS))
-    return cores

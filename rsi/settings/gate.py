@@ -36,7 +36,8 @@ class GateSettings(Table):
     batch: int = Field(
         default=1,
         ge=1,
-        description="The fewest candidate runs between two looks; raise it to fill more workers.",
+        description="The fewest candidate runs between two looks; unless set, half the "
+        "workers, up to a fiftieth of `runs_per_round`.",
     )
 
     def as_rule(self) -> "Rule":

@@ -1,5 +1,6 @@
 """[solver]: how to start the solver, and what it may use."""
 
+import os
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, Self
 
@@ -10,6 +11,8 @@ from rsi.settings.table import Table
 
 DEFAULT_ENTRY = "solve.py:solve"
 MOST_WORKERS = 1024
+WAITING_RUNS_PER_CORE = 8
+MOST_WAITING_RUNS = 32
 
 
 class SolverModel(ModelSettings):
@@ -89,6 +92,12 @@ class SolverSettings(Table):
     def waits_on_a_server(self) -> bool:
         """Such runs need no core meanwhile. The embedded model needs them all."""
         return any(model.kind != "local" for model in self.models)
+
+    @property
+    def workers_here(self) -> int:
+        cores = len(os.sched_getaffinity(0))
+        waiting = min(WAITING_RUNS_PER_CORE * cores, MOST_WAITING_RUNS)
+        return self.workers or max(cores, waiting if self.waits_on_a_server else 0)
 
     @property
     def cost_unit(self) -> Literal["cpu_s", "usd"]:

@@ -94,10 +94,11 @@ class Lineup(Generic[S]):
         return [self._heat(mixes) for _ in range(self._count([trial], 0, len(mixes), left))]
 
     def _count(self, trials: Sequence[Trial[S]], wanted: float, size: int, left: float) -> int:
-        """Enough instances to keep the workers busy, and more as the trials grow long."""
+        """More instances as the trials grow long, in waves that leave no worker idle."""
         youngest = min(trial.runs for trial in trials)
-        count = max(BATCH, wanted, youngest / 4, math.ceil(self._rig.workers / size))
-        return int(min(count, left // size))
+        count, workers = int(max(BATCH, wanted, youngest / 4)), self._rig.workers
+        filled = math.ceil(count * size / workers) * workers // size
+        return int(min(filled, left // size))
 
     def _deal(
         self, line: S, trials: Sequence[Trial[S]], tangle: Array, doubt: Array

@@ -138,31 +138,41 @@ class _Round(Generic[S]):
         """Fill the free places. Returns the price of a proposal, and the runs then left."""
         rig, panel = self.rig, self.panel
         new: list[Trial[S]] = []
+        unvetted: list[S] = []  # they gather until they can fill the workers
         held, failures = None, 0
         while True:
-            price, left = rig.price(), rig.runs_left()
+            price, left = rig.price(), rig.runs_left() - len(unvetted)
             places = policy.width(panel, price, left) if self._mixing else 1
-            full = len(panel.trials) + len(new) >= places
-            if self.dry or full or left < price + 2 * policy.FEWEST_RUNS:
+            full = len(panel.trials) + len(new) + len(unvetted) >= places
+            done = self.dry or full or left < price + 2 * policy.FEWEST_RUNS
+            if done and not unvetted:
                 break
-            held = held or panel.standings("on trial")
-            waiting = [Standing(trial.proposal, "on trial", 0.0, 0.0, 0.0, 0) for trial in new]
-            try:
-                proposal = rig.propose(self.line.solver, held + waiting)
-            except RanDry:
-                self.dry = True
-                continue
-            failures = failures + 1 if proposal is None else 0
-            self.dry = failures >= PATIENCE
-            if proposal is not None:
-                trial = Trial(proposal, proposal)
-                self._meet(trial, panel.trials + new or self.latest)
-                new.append(trial)
-                self.latest = [trial]
+            if not done:
+                held = held or panel.standings("on trial")
+                coming = [*(trial.proposal for trial in new), *unvetted]
+                waiting = [Standing(proposal, "on trial", 0.0, 0.0, 0.0, 0) for proposal in coming]
+                try:
+                    proposal = rig.propose(self.line.solver, held + waiting)
+                except RanDry:
+                    self.dry = True
+                    continue
+                failures = failures + 1 if proposal is None else 0
+                self.dry = failures >= PATIENCE
+                unvetted += [] if proposal is None else [proposal]
+            if done or len(unvetted) >= rig.workers:
+                self._admit(rig.vet(unvetted), new)
+                unvetted = []
         if new:
             panel.add(new)
             self.line.tried += len(new)
         return price, left
+
+    def _admit(self, proposals: Sequence[S], new: list[Trial[S]]) -> None:
+        for proposal in proposals:
+            trial = Trial(proposal, proposal)
+            self._meet(trial, self.panel.trials + new or self.latest)
+            new.append(trial)
+            self.latest = [trial]
 
     @property
     def _mixing(self) -> bool:

@@ -55,7 +55,9 @@ def assess(
     gate = resolution(pool, rule, claim.paired_sd, budget)
     look, chance = gate.detects(gain), _chance(claim, gate)
     reason = f"claims {signed(gain)}; the gate needs {signed(gate.second_mde or gate.mde)}"
-    if look and gain < SURE * claim.error:
+    if gain <= 0:
+        reason = "claims no gain"
+    elif look and gain < SURE * claim.error:
         look, reason = None, f"claims {signed(gain)}, but give or take {unsigned(claim.error)}"
     if saving and gain >= -gate.margin / 2:
         reason += f", or a saving of {_least_saving(gate):.0%} where it claims {saving:.0%}"

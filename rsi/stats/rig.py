@@ -35,6 +35,7 @@ class Rig(Generic[S]):
     runs_left: Callable[[], float]  # for practice alone, proposals' price included
     price: Callable[[], float]  # of one proposal, in runs
     merge: Callable[[S, S], S | None] | None = None  # (base, proposal); None on a conflict
+    vet: Callable[[Sequence[S]], Sequence[S]] = lambda proposals: proposals  # those fit for a trial
     mix: bool = True  # False where a build is dear: each run then holds one proposal at most
     workers: int = 1
     sizes: Sizes = field(default_factory=dict)

@@ -76,6 +76,12 @@ class Proposals:
     def of_round(self, round: int) -> list[Proposal]:
         return self._select("WHERE round = ? ORDER BY number", round)
 
+    def count(self, round: int, method: str) -> tuple[int, int]:
+        """A round's proposals, and those of them that used this method."""
+        sql = "SELECT count(*), total(instr(method, ?) > 0) FROM proposals WHERE round = ?"
+        [(made, used)] = self._database.rows(sql, json.dumps(method), round)
+        return made, int(used)
+
     def live(self) -> list[Proposal]:
         return self._select("WHERE fate IN (?, ?, ?) ORDER BY number", *LIVE)
 

@@ -1,8 +1,9 @@
 """Three-way merges in memory, so that a practice run costs no git process."""
 
-from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
 
 from rsi.trees.tree import BadTree, File, Tree
 
@@ -55,9 +56,11 @@ def _merge_text(ancestor: bytes, ours: bytes, theirs: bytes) -> bytes:
 
 
 def _hunks(old: list[bytes], text: bytes) -> set[_Hunk]:
+    """What lies between the stretches of a longest common subsequence."""
     new = text.splitlines(keepends=True)
-    return {
-        _Hunk(start, end, tuple(new[new_start:new_end]))
-        for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
-        if tag != "equal"
-    }
+    hunks, start, new_start = set(), 0, 0
+    for same in Indel.opcodes(old, new).as_matching_blocks():
+        if (start, new_start) != (same.a, same.b):
+            hunks.add(_Hunk(start, same.a, tuple(new[new_start : same.b])))
+        start, new_start = same.a + same.size, same.b + same.size
+    return hunks

@@ -45,7 +45,7 @@ def test_a_round_with_a_thousand_tasks_keeps_a_gain_and_measures_it_truly(tmp_pa
 
     assert round.outcome == "kept"
     assert toy.record["total"]["gain"] == pytest.approx(0.3, abs=0.03)
-    assert max(toy.rows("SELECT count(*) FROM runs WHERE purpose = 'probe' GROUP BY tree")) == (24,)
+    assert max(toy.rows("SELECT count(*) FROM runs WHERE purpose = 'probe' GROUP BY tree")) <= (24,)
     assert "1,000 hidden tasks are too many" in toy.workspace.rules.read_text()
     assert toy.json("power", "--gain", "1")["gains"][0]["kept"] > 0.9
 

@@ -144,6 +144,16 @@ def test_a_crash_gets_one_repair_with_its_error(toy, serve):
     assert fates(toy)[:2] == ["crashed", "kept"]
 
 
+def test_new_proposals_are_vetted_side_by_side_and_only_a_crash_is_weeded_out(toy, serve):
+    crash = change("SPIN = 0", "SPIN = 1 / 0")
+    server = serve([crash, BETTER, POLISHED, change("SPIN = 1 / 0", "SPIN = 2 / 0")])
+    toy.use(server)
+    toy.configure(solver={"workers": 3})
+    assert set(toy.play().candidate.changes) == {"Aim higher", "Polish it"}
+    assert ["ZeroDivisionError" in each.prompt for each in server.requests[1:4]] == [0, 0, 1]
+    assert fates(toy)[:4] == ["crashed", "kept", "kept", "crashed"]
+
+
 def test_a_repair_that_crashes_gets_no_second(toy, serve):
     server = serve([change("AIM = 0.0", "AIM = 1 / 0"), change("AIM = 1 / 0", "AIM = 2 / 0")])
     toy.use(server)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -41,13 +41,16 @@ class Diagnosis:
     headroom: list[Headroom]
     worst: list[StoredRun]  # of the valid runs
     floor: float | None
+    borrowed: bool  # some runs are of the line before its latest changes
 
     @property
     def text(self) -> str:
         return render("diagnosis", it=self, shown=SHOWN, compared=COMPARED, one_line=one_line)
 
 
-def diagnose(runs: Sequence[StoredRun], reference: float | None = None) -> Diagnosis | None:
+def diagnose(
+    runs: Sequence[StoredRun], reference: float | None = None, borrowed: bool = False
+) -> Diagnosis | None:
     """`runs` are one solver's, newest first. `reference` is a score known to be within reach.
 
     Loss is the distance from the best score on the task, and every task weighs the same.
@@ -69,10 +72,11 @@ def diagnose(runs: Sequence[StoredRun], reference: float | None = None) -> Diagn
         runs=len(distinct),
         score=fmean(means.values()),
         losses=_losses(by_task, best),
-        causes=_causes([run for run in distinct.values() if run.failed]),
+        causes=causes(distinct.values()),
         headroom=sorted(headroom, key=lambda each: each.score - each.best),
         worst=sorted(remarked or valid, key=lambda run: run.score - best[run.task])[:SHOWN],
         floor=noise.floor(COMPARED) if noise else None,
+        borrowed=borrowed,
     )
 
 
@@ -96,8 +100,9 @@ def _losses(by_task: dict[str, list[StoredRun]], best: dict[str, float]) -> dict
     return {kind: loss / total for kind, loss in ranked if loss > 0}
 
 
-def _causes(failures: Sequence[StoredRun]) -> list[Cause]:
-    """Errors that differ only in their numbers have one cause."""
+def causes(runs: Iterable[StoredRun]) -> list[Cause]:
+    """Of the failures among them. Errors that differ only in their numbers have one cause."""
+    failures = [run for run in runs if run.failed]
     keys = [(run.status, LISTS.sub("#", PARTICULARS.sub("#", run.error))) for run in failures]
     examples = dict(zip(keys, failures, strict=True))
     return [Cause(count, examples[key]) for key, count in Counter(keys).most_common()]

@@ -10,7 +10,7 @@ from rsi.loop.desk import Desk
 from rsi.loop.evidence.scratch import run_script, scratch_runner
 from rsi.loop.evidence.survey import Survey
 from rsi.loop.scorer import Scorer
-from rsi.loop.smoke import TRIES, fresh_instances, new_failure
+from rsi.loop.smoke import TRIES, Suspect, new_failures
 from rsi.propose.agent.tools import ToolError
 from rsi.propose.prompts import render
 from rsi.runs.execution import Executor
@@ -93,8 +93,8 @@ class PracticeLab(ExitStack):
             return f"this is {twin}, comments and layout aside; make a different change"
         if self._desk.allowance.practice_left() < 4 * TRIES:
             return None  # it is tried on arrival in any case
-        instances = fresh_instances(self._survey.tasks, tree)
-        run = new_failure(self._scorer, tree, self._survey.line, instances, Purpose.PROBE)
+        suspect = Suspect.on_fresh_instances(tree, self._survey.line, self._survey.tasks)
+        run = new_failures(self._scorer, [suspect], Purpose.PROBE).get(tree)
         return (
             f"it fails where the working line does not; mend it\n{self._whole(run)}"
             if run

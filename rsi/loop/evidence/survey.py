@@ -4,12 +4,13 @@ import json
 import math
 import random
 from collections import Counter
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from pydantic import JsonValue
 
 from rsi.loop.desk import Desk
-from rsi.loop.evidence.diagnosis import Diagnosis, diagnose
+from rsi.loop.evidence.diagnosis import SHOWN, Diagnosis, causes, diagnose
 from rsi.loop.scorer import Scorer
 from rsi.stats.plan import Job
 from rsi.stats.rule import MANY_TASKS
@@ -21,27 +22,48 @@ from rsi.trees.tree import Tree
 FEWEST = 24  # a failure of one run in four then shows 999 times in 1,000
 MOST = 400
 SHARE = 1 / 8  # of the practice runs left, the most that a top-up may take
+ROUND_SHARE = 1 / 20  # of the round's runs so far, the most for top-ups that could be borrowed
 EXAMPLE_CHARS = 1500
 
 
+@dataclass
+class Surveyed:
+    """What a round's surveys have cost, and the runs of the latest."""
+
+    spent: int = 0
+    runs: list[StoredRun] = field(default_factory=list)
+
+
 class Survey:
-    def __init__(self, desk: Desk, scorer: Scorer, line: Tree) -> None:
-        self._desk, self._scorer, self.line = desk, scorer, line
+    def __init__(self, desk: Desk, scorer: Scorer, line: Tree, so_far: Surveyed) -> None:
+        self._desk, self._scorer, self.line, self._so_far = desk, scorer, line, so_far
         self.tasks = desk.setup.suite.names("practice")
 
     @cached_property
     def runs(self) -> list[StoredRun]:
-        """Newest first. Only a line that practice has hardly run yet costs any."""
-        desk = self._desk
+        """Newest first. Only a line that practice has hardly run yet costs any.
+
+        A line that changes often would cost many, so it may borrow the runs of the one before.
+        """
+        desk, so_far = self._desk, self._so_far
         stored = desk.ledger.runs.practised(self.line.id, desk.round.conditions, MOST)
         practised = set(self.tasks)
         stored = [run for run in stored if run.task in practised]
-        return self._scorer.run(Purpose.PROBE, self._missing(stored)) + stored
+        dear = so_far.spent + len(self._missing(stored)) > ROUND_SHARE * desk.allowance.runs
+        if dear and so_far.runs and self._missing(stored):
+            old_failures = [(each.example.task, each.example.seed) for each in causes(so_far.runs)]
+            stored = self._run_again(old_failures[:SHOWN], stored) + stored
+            # A failure that has been mended must not be shown again.
+            if all(run.failed for run in stored if (run.task, run.seed) in old_failures):
+                return stored + [run for run in so_far.runs if run.tree != self.line.id]
+        so_far.runs = self._run(self._missing(stored)) + stored
+        return so_far.runs
 
     @cached_property
     def diagnosis(self) -> Diagnosis | None:
         tasks = self._desk.setup.settings.tasks
-        return diagnose(self.runs, reference=1.0 if tasks.suite in BUILT_IN else None)
+        borrowed = any(run.tree != self.line.id for run in self.runs)
+        return diagnose(self.runs, 1.0 if tasks.suite in BUILT_IN else None, borrowed)
 
     def some_tasks(self, count: int, purpose: str) -> list[str]:
         """All the tasks, or this many at random where they are too many to run."""
@@ -54,6 +76,16 @@ class Survey:
 
     def abridged(self, task: str, seed: int) -> str:
         return one_line(json.dumps(_abridged(self.instance(task, seed))), EXAMPLE_CHARS)
+
+    def _run_again(
+        self, instances: list[tuple[str, int]], stored: list[StoredRun]
+    ) -> list[StoredRun]:
+        met = {(run.task, run.seed) for run in stored}
+        return self._run([Job(self.line, *each) for each in instances if each not in met])
+
+    def _run(self, jobs: list[Job[Tree]]) -> list[StoredRun]:
+        self._so_far.spent += len(jobs)
+        return self._scorer.run(Purpose.PROBE, jobs)
 
     def _missing(self, stored: list[StoredRun]) -> list[Job[Tree]]:
         have = Counter(task for task, _ in {(run.task, run.seed) for run in stored})
