@@ -28,12 +28,23 @@ for commands in _GROUPS:
     app.add_typer(commands.app)
 
 
+def _say_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rsi {version('rsi-daemon')}")
+        raise typer.Exit
+
+
 @app.callback()
 def rsi(
     context: typer.Context,
     folder: Annotated[
         Path, typer.Option("-C", metavar="DIR", help="Work in the workspace at DIR.")
     ] = Path(),
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_say_version, help="Show the version and exit.")
+    ] = False,
 ) -> None:
     """Improve a solver unattended, and keep only what can be shown to be better.
 
