@@ -12,11 +12,13 @@ from threading import Event
 
 from rsi.errors import RsiError, Stopped, UsageError
 from rsi.runs.access import agent_grants
+from rsi.runs.confinement import Confinement
 from rsi.runs.fault import Fault
 from rsi.runs.folders import worker_folder
 from rsi.runs.landlock import landlock_abi
 from rsi.runs.program import SYSTEM_PATH, Python
-from rsi.runs.worker import Confinement, Worker
+from rsi.runs.watch import time_limit
+from rsi.runs.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,8 @@ def run_agent(
             )
             worker = Worker(python.executable, own, confinement, stop, preload=False)
             with contextlib.closing(worker):
-                ending = worker.run(
-                    {"command": command},
-                    stdin.encode(errors="replace"),
-                    "ll",
-                    lambda seconds, _: "timeout" if seconds > timeout_s else None,
-                )
+                told = stdin.encode(errors="replace")
+                ending = worker.run({"command": command}, told, "ll", time_limit(timeout_s))
     except (Fault, OSError) as error:
         raise RsiError(
             f"cannot run {command[0]}: {error}; check the machine's memory and space in TMPDIR"

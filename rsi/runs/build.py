@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 
+from rsi.runs.confinement import solver_confinement
 from rsi.runs.execution import Ending, Execution
 from rsi.runs.explain import explain_build, failed_build
 from rsi.runs.export import Export
@@ -16,7 +17,6 @@ from rsi.runs.fault import check_ending
 from rsi.runs.folders import worker_folder
 from rsi.runs.limits import Meter
 from rsi.runs.program import Program
-from rsi.runs.slot import confinement
 from rsi.runs.worker import Worker
 from rsi.settings.solver import SolverSettings
 from rsi.trees.tree import LITTER, MAX_BYTES, MAX_FILES, BadTree, File, Tree
@@ -83,7 +83,7 @@ def build(
         work = export.scratch / "solver"
         work.mkdir()
         tree.write(work)
-        confined = confinement(limits, program, abi, folder, [work, export.scratch])
+        confined = solver_confinement(limits, program, abi, folder, [work, export.scratch])
         worker = Worker(program.python, folder, confined, stop, preload=False)
         with contextlib.closing(worker):
             meter = Meter(limits, export)

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from rsi.runs.answer import NoAnswer, read_answer
 from rsi.runs.execution import Ending, Execution, Status
 from rsi.runs.inside.entry import NOT_JSON
-from rsi.runs.worker import LOG_BYTES
+from rsi.runs.watch import LOG_BYTES
 from rsi.settings.solver import SolverSettings
 
 _LINE_LENGTH = 300

@@ -9,18 +9,18 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from rsi.runs.confinement import solver_confinement
 from rsi.runs.execution import Ending
 from rsi.runs.export import Export
 from rsi.runs.fault import Fault, check_ending
 from rsi.runs.folders import INSIDE_PACKAGE, worker_folder
-from rsi.runs.limits import MB, Meter, rlimits
+from rsi.runs.limits import Meter
 from rsi.runs.program import Program
 from rsi.runs.visit import Visit
-from rsi.runs.worker import PATIENCE_S, Confinement, Worker
+from rsi.runs.watch import PATIENCE_S, time_limit
+from rsi.runs.worker import Worker
 from rsi.settings.solver import SolverSettings
 from rsi.trees.tree import Tree
-
-SPARE_CONNECTIONS = 16
 
 
 class Slot:
@@ -37,7 +37,7 @@ class Slot:
             self._folder = stack.enter_context(worker_folder())
             self.export = Export(self._folder)
             writable = [self.export.scratch]
-            confined = confinement(settings, program, abi, self._folder, writable, gateway)
+            confined = solver_confinement(settings, program, abi, self._folder, writable, gateway)
             self._worker = Worker(
                 program.python, self._folder, confined, stop, preload=not program.command
             )
@@ -68,7 +68,7 @@ class Slot:
             {"entry": "selftest.py:breaches", "root": str(self._folder / "lib" / INSIDE_PACKAGE)},
             json.dumps({"canary": str(canary), "port": port, "private": paths}).encode(),
             "lla",
-            lambda seconds, _: "timeout" if seconds > PATIENCE_S else None,
+            time_limit(PATIENCE_S),
         )
         if ending.code or ending.limit:
             why = ending.limit or ending.answer.decode(errors="replace") or f"status {ending.code}"
@@ -81,38 +81,3 @@ def _with_seed(command: Sequence[str], instance: JsonValue) -> Sequence[str]:
     if not (isinstance(instance, dict) and "seed" in instance):
         return command
     return [word.replace("{seed}", str(instance["seed"])) for word in command]
-
-
-def confinement(
-    settings: SolverSettings,
-    program: Program,
-    abi: int,
-    folder: Path,
-    writable: Sequence[Path],
-    gateway: int | None = None,
-) -> Confinement:
-    return Confinement(
-        abi,
-        program.grants,
-        writable,
-        env=_environment(folder, program),
-        network="gateway" if gateway else "none",
-        gateway=gateway,
-        connections=2 * settings.calls_per_run + SPARE_CONNECTIONS,
-        rlimits=rlimits(settings),
-        output_bytes=int(settings.output_mb * MB),
-    )
-
-
-def _environment(folder: Path, program: Program) -> dict[str, str]:
-    return {
-        "PATH": program.search_path,
-        "HOME": str(folder / "scratch"),
-        "TMPDIR": str(folder / "scratch"),
-        "LANG": "C.UTF-8",
-        "PYTHONPATH": str(folder / "lib"),
-        "PYTHONHASHSEED": "0",
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONNOUSERSITE": "1",
-        **{f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")},
-    }
