@@ -74,9 +74,11 @@ def workspace(
 def timed(toy: Toy, *command: object) -> tuple[float, float, float]:
     """Seconds, the CPU seconds of all its processes, and the most MB that any one held."""
     start = time.monotonic()
-    process = toy.start(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = toy.start(*command, stderr=subprocess.STDOUT)
+    with process.stdout as output:
+        said = output.read()
     _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
+    assert status == 0, said[-2000:]
     return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
