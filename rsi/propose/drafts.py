@@ -7,6 +7,8 @@ from rsi.propose.proposer import Draft, ProposalFailed
 from rsi.text import one_line
 from rsi.trees.tree import Tree
 
+REASONING_CHARS = 8_000
+
 
 @dataclass(frozen=True)
 class Crash:

@@ -8,7 +8,7 @@ from typing import Literal
 from rsi.models.chat import Model, Request
 from rsi.propose.asking import converse
 from rsi.propose.bounds import require_change
-from rsi.propose.drafts import Crash, default_summary, repaired
+from rsi.propose.drafts import REASONING_CHARS, Crash, default_summary, repaired
 from rsi.propose.edits import Rewrite, apply_edits
 from rsi.propose.opening import Opening, narrowing, opening
 from rsi.propose.prompts import clip
@@ -51,4 +51,6 @@ def read_draft(base: Tree, brief: Brief, opened: Opening, reply: str) -> Draft:
         if isinstance(edit, Rewrite) and edit.path in base and edit.path not in seen:
             raise ProposalFailed("bad-edit", f"{edit.path} was not shown whole, so use blocks")
     require_change(base, tree, solver)
-    return Draft(tree, answer.summary or default_summary(base, tree), clip(answer.prose, 8_000))
+    return Draft(
+        tree, answer.summary or default_summary(base, tree), clip(answer.prose, REASONING_CHARS)
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from rsi.propose.proposer import ProposalFailed
-from rsi.propose.regions import is_editable
+from rsi.propose.regions import editable_text_paths, is_editable
 from rsi.propose.text import Text, indent_of, is_binary
 from rsi.text import one_line
 from rsi.trees.tree import BadTree, File, Tree
@@ -74,8 +74,8 @@ def _rewrite(old: File | None, lines: Sequence[str]) -> File:
 def _replace(tree: Tree, edit: Replace, editable: Sequence[str]) -> tuple[str, File]:
     if edit.path and edit.path not in tree:
         raise ProposalFailed("bad-edit", f"there is no file {edit.path}")
-    paths = [edit.path] if edit.path else [path for path in tree if is_editable(path, editable)]
-    texts = {path: Text.of(tree[path]) for path in paths if not is_binary(tree[path])}
+    paths = [edit.path] if edit.path else editable_text_paths(tree, editable)
+    texts = {path: Text.of(tree[path]) for path in paths}
     subject = f"the SEARCH that begins {one_line(_solid(edit.search)[0], 80)!r}"
     for find in (_exactly, _ignoring_space, _within_lines):
         found = [(path, match) for path, text in texts.items() for match in find(text.lines, edit)]

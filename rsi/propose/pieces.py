@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from rsi.propose.regions import is_editable, regions_of
+from rsi.propose.regions import editable_text_paths, regions_of
 from rsi.propose.syntax import try_parse
-from rsi.propose.text import Text, is_binary
+from rsi.propose.text import Text
 from rsi.trees.tree import File, Tree
 
 
@@ -52,8 +52,8 @@ def marked_pieces(tree: Tree, editable: Sequence[str]) -> list[Piece]:
 
 def unmarked_pieces(tree: Tree, editable: Sequence[str]) -> Iterator[Piece]:
     """Each function and method, and the whole of each file that has none."""
-    for path, file in tree.items():
-        if is_editable(path, editable) and not is_binary(file) and file.data.strip():
+    for path in editable_text_paths(tree, editable):
+        if (file := tree[path]).data.strip():
             if path not in (parsed := _PARSED.setdefault(file, {})):
                 parsed[path] = _pieces_in(path, file)
             yield from parsed[path]

@@ -41,6 +41,14 @@ def is_editable(path: str, editable: Sequence[str]) -> bool:
     return bool(editable and _pattern(tuple(editable)).match(path))
 
 
+def editable_paths(tree: Tree, editable: Sequence[str]) -> list[str]:
+    return [path for path in tree if is_editable(path, editable)]
+
+
+def editable_text_paths(tree: Tree, editable: Sequence[str]) -> list[str]:
+    return [path for path in editable_paths(tree, editable) if not is_binary(tree[path])]
+
+
 @cache
 def _pattern(editable: tuple[str, ...]) -> re.Pattern[str]:
     globs = (glob.removeprefix("./").rstrip("/") for glob in editable)
@@ -76,12 +84,8 @@ def regions_in(path: str, file: File) -> list[Region]:
 
 def regions_of(tree: Tree, editable: Sequence[str]) -> list[Region]:
     """The marked regions of a solver's editable files."""
+    paths = editable_paths(tree, editable)
     try:
-        return [
-            region
-            for path, file in tree.items()
-            if is_editable(path, editable)
-            for region in regions_in(path, file)
-        ]
+        return [region for path in paths for region in regions_in(path, tree[path])]
     except BadMarkers as error:
         raise UsageError(f"{error}; markers come in pairs and do not nest") from error

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from rsi.propose.edits import Edit, Replace, Rewrite
 from rsi.propose.markdown import Block, Code, Part, split, without_thought
 from rsi.propose.proposer import ProposalFailed
-from rsi.propose.regions import is_editable
+from rsi.propose.regions import editable_text_paths
 from rsi.propose.syntax import lost_definition
-from rsi.propose.text import Text, is_binary, readable
+from rsi.propose.text import Text, readable
 from rsi.text import one_line
 from rsi.trees.tree import Tree
 
@@ -119,7 +119,7 @@ def _named_file(code: Code, above: str | None, tree: Tree) -> list[Edit]:
 
 def _lone_file(parts: Sequence[Part], tree: Tree, editable: Sequence[str]) -> list[Edit]:
     codes = [part for part in parts if isinstance(part, Code)]
-    paths = [path for path in tree if is_editable(path, editable) and not is_binary(tree[path])]
+    paths = editable_text_paths(tree, editable)
     if len(paths) == 1:
         codes = [code for code in codes if not _is_aside(code, paths[0])]
     if not codes:

@@ -10,7 +10,7 @@ from rsi.errors import UsageError
 from rsi.models.chat import Message, Model, Request
 from rsi.propose.asking import converse
 from rsi.propose.bounds import require_change
-from rsi.propose.drafts import Crash, repaired
+from rsi.propose.drafts import REASONING_CHARS, Crash, repaired
 from rsi.propose.markdown import Code, without_thought
 from rsi.propose.pieces import Piece, marked_pieces, unmarked_pieces
 from rsi.propose.prompts import clip, fence, render, short_statement
@@ -133,7 +133,7 @@ def _read(base: Tree, piece: Piece, brief: Brief, request: Request, reply: str) 
     diff = unified_diff(base, tree, context=0).split("\n")[2:]
     added = "; ".join(line[1:].strip() for line in diff if line[:1] == "+" and line[1:].strip())
     summary = one_line(f"{piece.name}: {summary_of(prose) or added}")
-    return Draft(tree, summary, clip("\n".join(prose).strip(), 8_000))
+    return Draft(tree, summary, clip("\n".join(prose).strip(), REASONING_CHARS))
 
 
 def _fitted(lines: Sequence[str], piece: Piece, base: Tree) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from rsi.errors import UsageError
 from rsi.propose.constants import Constant, constants_in
 from rsi.propose.proposer import Draft
-from rsi.propose.regions import BadMarkers, is_editable
+from rsi.propose.regions import BadMarkers, editable_paths
 from rsi.trees.tree import Tree
 
 STEPS = (1 / 4, 1 / 8, 1 / 2, 1 / 16, 1 / 32)
@@ -14,7 +14,7 @@ STEPS = (1 / 4, 1 / 8, 1 / 2, 1 / 16, 1 / 32)
 
 
 def constants_of(tree: Tree, editable: Sequence[str]) -> list[Constant]:
-    paths = [path for path in tree if is_editable(path, editable)]
+    paths = editable_paths(tree, editable)
     try:
         return [constant for path in paths for constant in constants_in(path, tree[path])]
     except BadMarkers as error:

@@ -11,7 +11,7 @@ from rsi.propose.agent.files import Copy
 from rsi.propose.agent.tools import Toolbox
 from rsi.propose.agent.work import Limits, Work, work
 from rsi.propose.bounds import require_change
-from rsi.propose.drafts import Crash, default_summary, repaired
+from rsi.propose.drafts import REASONING_CHARS, Crash, default_summary, repaired
 from rsi.propose.editor import read_draft
 from rsi.propose.opening import Opening, narrowing, opening
 from rsi.propose.prompts import clip, render
@@ -119,7 +119,7 @@ def _draft(done: Work, listener: _Listener) -> Draft:
     return Draft(
         copy.tree,
         next(filter(None, summaries), default_summary(copy.base, copy.tree)),
-        clip("\n\n".join(filter(str.strip, done.said)), 8_000),
+        clip("\n\n".join(filter(str.strip, done.said)), REASONING_CHARS),
         odds=odds,
         steps=done.steps,
         method=("tools",) if done.steps else (),

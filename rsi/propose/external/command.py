@@ -12,7 +12,7 @@ from rsi.models.prices import Price
 from rsi.propose.agent.bench import Bench
 from rsi.propose.agent.files import Copy
 from rsi.propose.bounds import require_change
-from rsi.propose.drafts import Crash, default_summary, repaired
+from rsi.propose.drafts import REASONING_CHARS, Crash, default_summary, repaired
 from rsi.propose.external.copy import copy_of, read_back
 from rsi.propose.external.hatch import with_tools
 from rsi.propose.external.launch import Launch
@@ -21,9 +21,8 @@ from rsi.propose.external.window import Window
 from rsi.propose.opening import opening
 from rsi.propose.prompts import clip
 from rsi.propose.proposer import Brief, Draft, Forecast, ProposalFailed
-from rsi.propose.regions import is_editable
+from rsi.propose.regions import editable_text_paths
 from rsi.propose.replies import SUMMARY
-from rsi.propose.text import is_binary
 from rsi.runs.agent import AgentExit, run_agent
 from rsi.settings.proposer import ProposerSettings
 from rsi.text import one_line, printable
@@ -94,7 +93,7 @@ class Command:
         return Draft(
             tree,
             summary or default_summary(base, tree),
-            clip(said.strip(), 8_000),
+            clip(said.strip(), REASONING_CHARS),
             odds=bench.odds if bench else None,
             steps=tuple(window.steps),
             method=("tools",) if window.steps else (),
@@ -109,7 +108,8 @@ class Command:
             chars = min(chars, LONGEST_ARGUMENT)
         opened = opening(base, brief, "command", crash, (), chars)
         text = f"{opened.standing}\n\n{opened.situation}\n"
-        start = self._start(text, folder, _editable(base, brief))
+        files = editable_text_paths(base, brief.solver.editable)[:MOST_FILES_NAMED]
+        start = self._start(text, folder, files)
         usd = self.settings.usd_per_proposal if self.preset else self.settings.usd_per_call
         call = self.account.reserve(self.name, self.launch.masked(text), usd)
         try:
@@ -184,11 +184,6 @@ class Command:
 
 def _tail(output: str) -> str:
     return one_line(output.strip()[-300:], 600) or "it printed nothing"
-
-
-def _editable(tree: Tree, brief: Brief) -> list[str]:
-    paths = [path for path in tree if is_editable(path, brief.solver.editable)]
-    return [path for path in paths if not is_binary(tree[path])][:MOST_FILES_NAMED]
 
 
 def _log(folder: Path) -> str:
