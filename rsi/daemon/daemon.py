@@ -192,7 +192,7 @@ class _Daemon:
         if "usd_per_day" in round.cap:
             midnight = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
             return midnight.timestamp() - now.timestamp()
-        if not round.proposals and round.outcome not in ("kept", "rolled-back", "held"):
+        if not round.proposals and not round.decided:
             self._pause(round.cap)  # no later round would get further
         return 0
 
