@@ -7,21 +7,26 @@ from benchmarks.peers.problems import PROBLEMS
 from benchmarks.peers.settings import CANDIDATES, defaults
 
 FIRST_TUNING_SEED = 1000  # the reported trials count from 0
-# Trials of each setting, on a simulated problem and on a real one. Cheaper tools get more.
-TUNING = {"rsi": (2, 2), "openevolve": (6, 3), "gepa": (12, 3)}
-REPORTED = {"rsi": (10, 8), "openevolve": (16, 8), "gepa": (16, 8)}
+# Trials of each setting. The cheaper a tool is to run on a problem, the more it gets.
+TUNING = {
+    "landscape": {"rsi": 2, "openevolve": 6, "gepa": 12},
+    "van-dispatch": {"rsi": 2, "openevolve": 3, "gepa": 3},
+    "ruin-recreate": {"rsi": 2, "openevolve": 2, "gepa": 2},
+}
+REPORTED = {
+    "landscape": {"rsi": 8, "openevolve": 16, "gepa": 16},
+    "null": {"rsi": 5, "openevolve": 16, "gepa": 16},
+    "van-dispatch": {"rsi": 8, "openevolve": 8, "gepa": 8},
+    "ruin-recreate": {"rsi": 6, "openevolve": 6, "gepa": 6},
+}
 OVERHEAD_REPEATS = 3
-
-
-def _seeds(counts, problem, first=0):
-    return range(first, first + counts[not problem.exact])
 
 
 def best_settings(book, name, tool):
     """Those with the highest true gain. A user cannot know that nothing will help."""
     name = "landscape" if name == "null" else name
     problem, keys = PROBLEMS[name], {"stage": "tuning", "problem": name, "tool": tool}
-    seeds = _seeds(TUNING[tool], problem, FIRST_TUNING_SEED)
+    seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + TUNING[name][tool])
 
     def gain(settings):
         return fmean(book.play(problem, **keys, settings=settings, seed=s)["true"] for s in seeds)
@@ -31,7 +36,7 @@ def best_settings(book, name, tool):
 
 def measure(book, name, tool):
     problem, best = PROBLEMS[name], best_settings(book, name, tool)
-    for seed in _seeds(REPORTED[tool], problem):
+    for seed in range(REPORTED[name][tool]):
         for stage, settings in {"defaults": defaults(best), "best": best}.items():
             book.play(problem, stage=stage, problem=name, tool=tool, settings=settings, seed=seed)
 
