@@ -1,6 +1,7 @@
 """What the tools are asked to improve, the changes that they are offered, and the truth."""
 
 import itertools
+import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -48,7 +49,12 @@ class Problem:
 
 @cache
 def _fresh_score(task, program):
-    return fmean(score(task, program, seed) for seed in FRESH)
+    """A randomised solver is seeded, so that every tool is held against the same baseline."""
+    scores = []
+    for seed in FRESH:
+        random.seed(f"solver {seed}")
+        scores.append(score(task, program, seed))
+    return fmean(scores)
 
 
 def _sum_of_parts():
