@@ -1,6 +1,6 @@
 """Plays the trials that the results file lacks, and prints its tables.
 
-To measure afresh, name a new file. That takes about half an hour of CPU.
+All of them take about half an hour of CPU.
 """
 
 import argparse
@@ -20,11 +20,14 @@ def main():
     parser.add_argument("--results", type=Path, default=CHECKOUT / "results" / "peers.json")
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--afresh", action="store_true", help="play these tools' parts again")
     parser.add_argument("--keep", type=Path, help="a new folder for each trial's logs and ledger")
     options = parser.parse_args()
     book = Book(options.results, options.keep)
     for part in options.parts:
         for tool in options.tools:
+            if options.afresh:
+                book.forget(tool=tool, problem=part)
             if part == "overhead":
                 stages.measure_overhead(book, tool)
             else:

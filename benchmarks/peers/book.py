@@ -23,6 +23,9 @@ class Book:
     def find(self, **keys):
         return [row for row in self.rows if keys.items() <= row.items()]
 
+    def forget(self, **keys):
+        self.rows = [row for row in self.rows if not keys.items() <= row.items()]
+
     def play(self, problem, /, **keys):
         """The row with these keys, among which are `tool`, `settings` and `seed`."""
         if not self.find(**keys):

@@ -53,5 +53,5 @@ def measure_overhead(book, tool):
                 "gepa": {"instances": share, "minibatch": min(share // 3, 100)},
             }[tool]
             problem = replace(PROBLEMS["landscape"], runs=runs, proposals=proposals)
-            keys = {"stage": "overhead", "budget": [runs, proposals], "tool": tool}
-            book.play(problem, **keys, settings=settings, seed=seed)
+            keys = {"stage": "overhead", "problem": "overhead", "tool": tool}
+            book.play(problem, **keys, budget=[runs, proposals], settings=settings, seed=seed)
