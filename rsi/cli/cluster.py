@@ -1,5 +1,6 @@
 """Setting up a Dask cluster."""
 
+import json
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -34,6 +35,7 @@ def certificates(
     require_extra()
     from rsi.cluster.certificates import dask_options, make_certificates
 
+    elsewhere = folder is not None
     folder = (
         folder or read_settings(workspace_of(context).settings).cluster.certificates
     ).resolve()
@@ -44,5 +46,6 @@ def certificates(
         "Copy it to each machine, and with the scheduler's name or address as HOST, run:",
         f"  dask scheduler --host tls://HOST:8786 {options}",
         f"  dask worker tls://HOST:8786 {options}",
-        'Then set scheduler = "tls://HOST:8786" under [cluster] in rsi.toml.',
+        'Then set scheduler = "tls://HOST:8786" under [cluster] in rsi.toml'
+        + (f", and certificates = {json.dumps(str(folder))}." if elsewhere else "."),
     )

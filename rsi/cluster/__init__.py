@@ -1,4 +1,9 @@
-"""Runs on a Dask cluster. `station` is what a worker does, and `runner` is the loop's way in."""
+"""Runs on a Dask cluster.
+
+In the loop, a `Fleet` holds one `Post` for each worker, and gives each run to one of them. On the
+worker, a `Station` makes it with the usual runner and gateway. `relay` brings the solver's model
+calls back to the loop's waiters, and `shipping` takes its files the other way.
+"""
 
 from importlib.util import find_spec
 

@@ -14,6 +14,7 @@ from rsi.cluster.post import Lost, Post
 from rsi.cluster.station import Terms
 from rsi.errors import RsiError, Stopped, UsageError
 from rsi.runs.execution import Execution
+from rsi.runs.explain import NO_MODULE
 from rsi.text import one_line
 from rsi.trees.tree import Tree
 
@@ -22,6 +23,7 @@ log = structlog.get_logger()
 TRIES = 5
 PATIENCE_S = 30
 """For a worker to come, when there is none."""
+_STRAGGLERS_S = 5
 _MUSTER_EVERY_S = 0.5
 
 
@@ -40,29 +42,29 @@ class Fleet:
 
     async def assemble(self) -> int:
         """Waits for the workers that there are, or else for the first. Returns their slots."""
-
-        def all_heard() -> bool:
-            return len(self._duties) == len(self._posts) and bool(self._posts or self._refusals)
-
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._until(all_heard), PATIENCE_S)
+            async with asyncio.timeout(PATIENCE_S):
+                await self._until(
+                    lambda: bool(self._posts or (self._refusals and not self._duties))
+                )
+            async with asyncio.timeout(_STRAGGLERS_S):
+                await self._until(lambda: len(self._duties) == len(self._posts))
         if not self._posts:
             raise next(iter(self._refusals.values()), self._missing(None))
-        self._lots = sorted(post.kind for post in self._posts for _ in range(post.slots))
+        self._lots = sorted(post.badge.kind for post in self._posts for _ in range(post.slots))
         return len(self._lots)
 
     async def run(self, tree: Tree, instance: JsonValue) -> Execution:
         text = json.dumps(instance).encode()
-        kind = self._kind_for(text)
         for _ in range(TRIES):
-            post = await self._vacancy(kind)
+            post = await self._vacancy(self._kind_for(text))
             try:
-                return await post.run(tree, text)
+                return self._fair(post, await post.run(tree, text))
             except Lost as loss:
                 reason = str(loss)
             finally:
                 self._changed.set()
-        raise RsiError(f"{TRIES} workers in a row did not finish one run: {reason}")
+        raise RsiError(f"a run was lost {TRIES} times, last on worker {post.address}: {reason}")
 
     def halt(self) -> None:
         self._closed = True
@@ -77,6 +79,20 @@ class Fleet:
         self.halt()
         await asyncio.gather(self._mustering, *self._duties.values(), return_exceptions=True)
 
+    def _fair(self, post: Post, execution: Execution) -> Execution:
+        """A module that is missing only on a few workers is the cluster's fault, and no score."""
+        missing = NO_MODULE.search(execution.log) if execution.status != "ok" else None
+        if not missing or (module := missing[1].partition(".")[0]) in post.badge.modules:
+            return execution
+        if 2 * sum(module in each.badge.modules for each in self._posts) < len(self._posts):
+            return execution
+        reason = f"it lacks the module {module}, which other workers have; install that there"
+        self._refusals[post.address] = UsageError(f"worker {post.address}: {reason}")
+        post.end(reason)
+        kinds = {each.badge.kind for each in self._posts if not each.ended.done()}
+        self._lots = [kind for kind in self._lots if kind in kinds] or self._lots
+        raise Lost(reason)
+
     def _kind_for(self, instance: bytes) -> str | None:
         """CPU costs are compared within an instance, so all of its runs go to one kind."""
         if self._terms.settings.cost_unit != "cpu_s":
@@ -85,7 +101,7 @@ class Fleet:
 
     async def _vacancy(self, kind: str | None) -> Post:
         def able() -> list[Post]:
-            return [p for p in self._posts if kind in (None, p.kind) and not p.ended.done()]
+            return [p for p in self._posts if kind in (None, p.badge.kind) and not p.ended.done()]
 
         while True:
             try:
@@ -141,7 +157,7 @@ class Fleet:
 
     async def _enlist(self, post: Post) -> bool:
         try:
-            await post.open(self._terms)
+            return await post.open(self._terms)
         except OSError:
             return False  # it may answer at the next muster
         except Exception as error:
@@ -150,4 +166,3 @@ class Fleet:
             self._refusals[post.address] = refusal
             log.warning(str(refusal))
             return False
-        return True

@@ -10,15 +10,17 @@ from typing import Any, TypeVar
 from distributed import Client
 
 from rsi.cluster import station
+from rsi.cluster.badge import Badge, edition
 from rsi.cluster.relay import Call, Counter, Withheld
 from rsi.cluster.shipping import Sender
 from rsi.errors import RsiError, UsageError
 from rsi.gateway.waiter import Staff
 from rsi.runs.execution import Execution
+from rsi.text import one_line
 from rsi.trees.tree import Tree
 
 T = TypeVar("T")
-_OPENING_S = 120
+_LONG_S = 120  # for a self-test, or a large tree
 _FAREWELL_S = 2
 
 
@@ -30,41 +32,49 @@ class Post:
     def __init__(
         self, client: Client, staff: Staff, threads: Executor, address: str, slots: int
     ) -> None:
-        self.address, self.slots, self.kind = address, slots, ""
-        self.running: list[int] = []  # by parcel
+        self.address, self.slots, self.badge = address, slots, Badge()
+        self.running: list[str] = []  # by tree
         self.ended: asyncio.Future[str] = asyncio.Future()  # with the reason
         self._client, self._threads = client, threads
         self._name = uuid.uuid4().hex
         self._sender, self._counter = Sender(), Counter(staff)
+        self._shipping = asyncio.Lock()
         self._answering: set[asyncio.Task[None]] = set()
 
     @property
     def load(self) -> float:
         return len(self.running) / self.slots
 
-    async def open(self, terms: station.Terms) -> None:
+    async def open(self, terms: station.Terms) -> bool:
+        """False if the worker takes no tasks for now."""
+
+        def its_edition() -> str | None:  # local, so that it travels whole
+            try:
+                from rsi.cluster.badge import edition
+            except ImportError:
+                return None
+            return edition()
+
         if not self.address.startswith("tls://"):
             raise UsageError("it listens without TLS; start it with a tls:// address")
-        try:
-            alike = await self._ask(station.edition) == station.edition()
-        except (ImportError, AttributeError):
-            alike = False
-        if not alike:
+        if await self._ask(its_edition) != edition():
             raise UsageError("it lacks this very version of rsi; install that, and restart it")
-        self.kind = await self._ask(station.open_station, self._name, terms, patience_s=_OPENING_S)
+        badge = await self._ask(station.open_station, self._name, terms, patience_s=_LONG_S)
+        self.badge = badge or self.badge
+        return badge is not None
 
     async def attend(self) -> None:
         """Answer the worker's calls until the end, and then close its station if it can hear."""
-        try:
-            while True:
-                for call in await self._unless_ended(self._ask(station.collect, self._name)):
+        with suppress(Lost):
+            while (calls := await self._tell(station.collect)) is not None:
+                for call in calls:
                     task = asyncio.create_task(self._answer(call))
                     self._answering.add(task)
                     task.add_done_callback(self._answering.discard)
-        except Lost:
-            with suppress(Exception):
-                await self._ask(station.close_station, self._name, patience_s=_FAREWELL_S)
-            await asyncio.gather(*self._answering)  # each is paid for, and must be booked
+            self.end("it has paused, or has closed its station")
+        with suppress(Exception):
+            await self._ask(station.close_station, self._name, patience_s=_FAREWELL_S)
+        await asyncio.gather(*self._answering)  # each is paid for, and must be booked
 
     def end(self, reason: str) -> None:
         if not self.ended.done():
@@ -72,12 +82,14 @@ class Post:
 
     async def run(self, tree: Tree, instance: bytes) -> Execution:
         """It is held to this worker, so that Dask never makes it again behind the loop's back."""
-        parcel = self._sender.pack(tree, self.running)
-        self.running.append(parcel.number)
+        self.running.append(tree.id)
         try:
-            result = await self._unless_ended(self._submit(station.run, parcel, instance))
+            async with self._shipping:
+                if parcel := self._sender.pack(tree, self.running):
+                    await self._tell(station.shelve, parcel, patience_s=_LONG_S)
+            result = await self._unless_ended(self._submit(station.run, tree.id, instance))
         finally:
-            self.running.remove(parcel.number)
+            self.running.remove(tree.id)
         if isinstance(result, Execution):
             return result
         if isinstance(result, Withheld):
@@ -89,7 +101,7 @@ class Post:
         events = asyncio.get_running_loop()
         reply = await events.run_in_executor(self._threads, self._counter.answer, call)
         with suppress(Lost):
-            await self._unless_ended(self._ask(station.deliver, self._name, call.number, reply))
+            await self._tell(station.deliver, call.number, reply)
 
     async def _submit(self, function: Callable[..., T], *arguments: object) -> T:
         task = self._client.submit(
@@ -100,6 +112,15 @@ class Post:
             return result
         finally:
             task.release()
+
+    async def _tell(
+        self,
+        function: Callable[..., Any],
+        *arguments: object,
+        patience_s: float = station.SILENCE_S,
+    ) -> Any:
+        asked = self._ask(function, self._name, *arguments, patience_s=patience_s)
+        return await self._unless_ended(asked)
 
     async def _ask(
         self,
@@ -115,8 +136,9 @@ class Post:
         task = asyncio.ensure_future(work)
         either: list[asyncio.Future[Any]] = [task, self.ended]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if task.done() and not task.cancelled() and not task.exception():
+        error = None if task.cancel() or task.cancelled() else task.exception()
+        if task.done() and not (error or task.cancelled()):
             return task.result()
-        task.cancel()
-        self.end("it stopped answering")
+        silent = error is None or isinstance(error, OSError)
+        self.end("it stopped answering" if silent else one_line(repr(error)))
         raise Lost(self.ended.result())

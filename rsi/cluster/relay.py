@@ -4,9 +4,11 @@ import asyncio
 import itertools
 import uuid
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import methodcaller
 from threading import Lock
 from typing import Any
 
@@ -19,7 +21,7 @@ from rsi.gateway.waiter import Bill, Reader, Served, Service, Staff
 class Call:
     number: int
     guest: str
-    order: tuple[bytes, Reader] | None  # None asks for the bill
+    ask: Callable[[Service], Served | Bill]
 
 
 class Withheld(Exception):
@@ -43,11 +45,11 @@ class Outbox:
     def waiter(self) -> Service:
         return _FarWaiter(self, uuid.uuid4().hex)
 
-    def ask(self, guest: str, order: tuple[bytes, Reader] | None) -> Any:
+    def ask(self, guest: str, ask: Callable[[Service], Served | Bill]) -> Any:
         with self._lock:
             if self._closed:
                 raise Stopped
-            call = Call(next(self._numbers), guest, order)
+            call = Call(next(self._numbers), guest, ask)
             awaited = self._replies[call.number] = Future()
         self._events.call_soon_threadsafe(self._calls.put_nowait, call)
         if isinstance(reply := awaited.result(), Exception):
@@ -78,11 +80,11 @@ class _FarWaiter:
     guest: str
 
     def serve(self, content: bytes, read: Reader) -> Served:
-        served: Served = self.outbox.ask(self.guest, (content, read))
+        served: Served = self.outbox.ask(self.guest, methodcaller("serve", content, read))
         return served
 
     def bill(self) -> Bill:
-        bill: Bill = self.outbox.ask(self.guest, None)
+        bill: Bill = self.outbox.ask(self.guest, methodcaller("bill"))
         return bill
 
 
@@ -97,15 +99,16 @@ class Counter:
     def answer(self, call: Call) -> Reply:
         with self._lock:
             waiter = self._waiters[call.guest]
-            if call.order is None:
-                return self._waiters.pop(call.guest).bill()
         try:
-            return waiter.serve(*call.order)
+            reply = call.ask(waiter)
         except Refusal as refusal:
             return Refusal(str(refusal), refusal.status, refusal.code)  # without its causes
         except Exception as error:
             self._errors[call.number] = error
             return Withheld(call.number)
+        if isinstance(reply, Bill):
+            del self._waiters[call.guest]
+        return reply
 
     def reveal(self, withheld: Withheld) -> Exception:
         return self._errors[withheld.args[0]]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Event
 
@@ -84,10 +85,8 @@ async def _open_fleet(
 
 
 async def _connect(cluster: ClusterSettings, stack: AsyncExitStack) -> Client:
-    def listening(
-        dask_scheduler: Scheduler,
-    ) -> list[str]:  # local, so the scheduler needs no import
-        return [listener.listen_address for listener in dask_scheduler.listeners]
+    def inspect(dask_scheduler: Scheduler) -> tuple[list[str], bool]:  # local, to travel whole
+        return [each.listen_address for each in dask_scheduler.listeners], bool(find_spec("rsi"))
 
     security = credentials(cluster.certificates)
     client = Client(
@@ -99,17 +98,19 @@ async def _connect(cluster: ClusterSettings, stack: AsyncExitStack) -> Client:
     )
     try:
         await stack.enter_async_context(client)
-        addresses = await client.run_on_scheduler(listening)
+        addresses, has_rsi = await client.run_on_scheduler(inspect)
     except OSError as error:
         raise RsiError(
-            f"cannot join the cluster at {cluster.scheduler} ({error.__cause__ or error}); check "
-            f"that its scheduler is up, and has the certificates in {cluster.certificates}"
+            f"cannot join the cluster at {cluster.scheduler}; check that its scheduler is up, "
+            f"and was started with the certificates that are in {cluster.certificates}"
         ) from error
     if plain := [address for address in addresses if not address.startswith("tls://")]:
         raise UsageError(
             f"the scheduler also listens at {plain[0]}, where anyone can run code unconfined; "
             "start it with TLS alone"
         )
+    if not has_rsi:
+        raise UsageError("the scheduler's Python lacks rsi; install it there, and restart it")
     return client
 
 

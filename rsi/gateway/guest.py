@@ -51,7 +51,7 @@ class Guest:
             try:
                 served = self._waiter.serve(content, read)
                 if served.delayed and hung_up():
-                    raise Fault("the solver gave up on a model's server that was failing")
+                    raise Fault("the solver gave up on a model call that was held up")
                 return served
             except Refusal:
                 raise

@@ -23,7 +23,7 @@ Reader = Callable[[object], Order]
 class Served:
     order: Order
     body: Body
-    delayed: bool  # by a provider that was failing, or at its limit
+    delayed: bool  # by the provider's faults or limits, or by the money that other calls held
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
+from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, cast
@@ -16,7 +17,12 @@ from rsi.errors import Stopped
 from rsi.loop.commission import Commission
 from rsi.propose.proposer import Draft, Lab
 
-_Errand = tuple[Callable[[], object], Future[object], float]  # the last is when it was asked for
+
+@dataclass(frozen=True)
+class _Errand:
+    work: Callable[[], object]
+    result: Future[object] = field(default_factory=Future)
+    asked: float = field(default_factory=time.monotonic)
 
 
 class Ahead:
@@ -49,25 +55,24 @@ class Ahead:
         """Once its model has been told to stop. The call in flight must still be booked."""
         with self.commission.lab:
             while not self._written and (errand := self._errands.get()):
-                errand[1].set_exception(Stopped())
+                errand.result.set_exception(Stopped())
 
     def _clock(self) -> float:
         return time.monotonic() - self._queued_s
 
     def _send(self, work: Callable[[], object]) -> object:
-        self._errands.put((work, result := Future[object](), time.monotonic()))
-        return result.result()
+        self._errands.put(errand := _Errand(work))
+        return errand.result.result()
 
     def _do_next(self) -> None:
         if not (errand := self._errands.get()):
             self._written = True
             return
-        work, result, asked = errand
-        self._queued_s += time.monotonic() - asked
+        self._queued_s += time.monotonic() - errand.asked
         try:
-            result.set_result(work())
+            errand.result.set_result(errand.work())
         except Exception as error:
-            result.set_exception(error)
+            errand.result.set_exception(error)
 
 
 class _Proxy:

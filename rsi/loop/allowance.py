@@ -105,6 +105,10 @@ class Allowance:
         in_time = self._practice_s_left() / self._limit_s / self._run_share
         return max(0.0, min(runs, in_time, self._affordable() - DEARER * self._set_aside))
 
+    def affords(self, runs: int, usd: float) -> bool:
+        """Whether this many dollars would be left after these runs, if runs cost money."""
+        return self._affordable() >= DEARER * runs + (self._runs_for(usd) if self._run_usd else 0)
+
     def practice_expired(self) -> bool:
         return self._practice_s_left() <= 0
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from rsi.errors import OutOfMoney
@@ -46,6 +46,12 @@ class Purse:
             Cap("usd_per_day", budget.usd_per_day, calls.usd_since(midnight.timestamp())),
             Cap("usd_per_round", budget.usd_per_round, in_round),
         ]
+
+    def settled_caps(self) -> list[Cap]:
+        """To plan by: most of what a call in flight holds will come back."""
+        with self.ledger.database.transaction():
+            held = self.ledger.calls.usd_held()
+            return [replace(cap, spent=cap.spent - held) for cap in self.caps()]
 
     def reserve(self, model: str, request: str, usd: float) -> int:
         self.on_progress()

@@ -44,7 +44,7 @@ def open_scorer(
     """Runs in flight end with Stopped once `halted` says so."""
     purse = Purse(ledger, setup.settings, tab.round, tab.on_progress, payer="solver")
     if tab.allowance:
-        tab.allowance.draw_on(purse.caps)
+        tab.allowance.draw_on(purse.settled_caps)
     with (
         event_when(halted) as stop,
         open_runner(setup, Till(purse, tab.holds), stop) as runner,

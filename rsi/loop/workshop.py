@@ -135,7 +135,10 @@ class Workshop(AbstractContextManager["Workshop"]):
     def _will_want_another(self, runs_first: int) -> bool:
         if self.offers or self._ran_dry or self.desk.journal.retracing:
             return False
-        return self.desk.allowance.practice_left() - runs_first > 2 * (self.price() + runs_first)
+        allowance, dearest = self.desk.allowance, self.desk.ledger.calls.dearest
+        wanted = allowance.practice_left() - runs_first > 2 * (self.price() + runs_first)
+        # A solver's call must not have to wait for what the proposer's call holds.
+        return wanted and allowance.affords(runs_first, 2 * dearest)
 
     @contextmanager
     def _charged_to_proposals(self) -> Iterator[None]:

@@ -18,6 +18,7 @@ from rsi.models.transport import Response, Transport
 from rsi.models.wire import Body, Choice, Completion, Wire
 
 FIRST_WAIT_S = 0.5
+NOTICEABLE_S = 0.1
 FLAW_RETRIES = 2
 ADAPTATIONS = 4
 ABOUT_TOOLS = re.compile(r"\btools?(\b|_)|function.calling", re.IGNORECASE)
@@ -112,8 +113,11 @@ class Client:
 
     @contextmanager
     def _billed(self, sent: str, usd: float) -> Iterator[_Bill]:
+        asked = time.monotonic()
         call = self.account.reserve(self.name, sent, usd)
         bill, started = _Bill(usd), time.monotonic()
+        if started - asked > NOTICEABLE_S:  # it waited for the money that other calls held
+            self.on_delay()
         error: str | None = "interrupted"
         try:
             yield bill

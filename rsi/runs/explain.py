@@ -16,7 +16,7 @@ from rsi.settings.solver import SolverSettings
 _LINE_LENGTH = 300
 _OUT_OF_MEMORY = re.compile(r"MemoryError|bad_alloc|out of memory|memory allocation of \d+ bytes")
 _RAISED = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
-_NO_MODULE = re.compile(r"No module named '([^'\n]+)'")
+NO_MODULE = re.compile(r"No module named '([^'\n]+)'")
 _DENIED_PATH = re.compile(
     r"[Pp]ermission denied(?::|, \w+) '([^'\n]+)'"  # Python, Node
     r"|(?<![^\s'\"])([^\s'\"]*/[^\s'\":]+)['\"]?: (?:\[Errno 13\] )?[Pp]ermission denied"
@@ -122,7 +122,7 @@ def _hint(evidence: str) -> str | None:
             f"{_one_line(''.join(found[-1]))} is denied: to read it, name it in [solver] read "
             "(a solver writes only new files, in its working folder)"
         )
-    if found := _NO_MODULE.findall(evidence):
+    if found := NO_MODULE.findall(evidence):
         return (
             f"point [solver] python at an environment that has {_one_line(found[-1])}, "
             "and name in [solver] read any folder that it is linked from"

@@ -102,7 +102,7 @@ class _Round(Generic[S]):
         self.line, self.panel, self.rig, self.tasks, self.seed = line, panel, rig, tasks, seed
         self.field = policy.Field(len(tasks), capacity(tasks, rig.sizes), line.tried)
         self.lineup, self.tracer = Lineup(panel, rig, tasks, seed), Tracer(rig)
-        self.dry = False
+        self.dry, self.failures = False, 0
         self.latest: list[Trial[S]] = []  # the newest proposal on this line, on trial or not
 
     def play(self) -> None:
@@ -139,7 +139,7 @@ class _Round(Generic[S]):
         rig, panel = self.rig, self.panel
         new: list[Trial[S]] = []
         unvetted: list[S] = []  # they gather until they can fill the workers
-        held, failures = None, 0
+        held, self.failures = None, 0
         while True:
             price, left = rig.price(), rig.runs_left() - len(unvetted)
             places = policy.width(panel, price, left) if self._mixing else 1
@@ -149,16 +149,7 @@ class _Round(Generic[S]):
                 break
             if not done:
                 held = held or panel.standings("on trial")
-                coming = [*(trial.proposal for trial in new), *unvetted]
-                waiting = [Standing(proposal, "on trial", 0.0, 0.0, 0.0, 0) for proposal in coming]
-                try:
-                    proposal = rig.propose(self.line.solver, held + waiting)
-                except RanDry:
-                    self.dry = True
-                    continue
-                failures = failures + 1 if proposal is None else 0
-                self.dry = failures >= PATIENCE
-                unvetted += [] if proposal is None else [proposal]
+                unvetted += self._buy(held, [*(trial.proposal for trial in new), *unvetted])
             if done or len(unvetted) >= rig.workers:
                 self._admit(rig.vet(unvetted), new)
                 unvetted = []
@@ -166,6 +157,18 @@ class _Round(Generic[S]):
             panel.add(new)
             self.line.tried += len(new)
         return price, left
+
+    def _buy(self, on_trial: list[Standing[S]], coming: Sequence[S]) -> list[S]:
+        """One proposal, or none."""
+        waiting = [Standing(proposal, "on trial", 0.0, 0.0, 0.0, 0) for proposal in coming]
+        try:
+            proposal = self.rig.propose(self.line.solver, on_trial + waiting)
+        except RanDry:
+            self.dry = True
+            return []
+        self.failures = self.failures + 1 if proposal is None else 0
+        self.dry = self.failures >= PATIENCE
+        return [] if proposal is None else [proposal]
 
     def _admit(self, proposals: Sequence[S], new: list[Trial[S]]) -> None:
         for proposal in proposals:

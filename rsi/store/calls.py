@@ -37,7 +37,8 @@ class Calls:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._transcripts = Transcripts(database)
-        self._in_flight: set[int] = set()
+        self._in_flight: dict[int, float] = {}  # with what each has reserved
+        self.dearest = 0.0  # of the reservations made through this object
         self._settled: dict[_Selection, tuple[int, float]] = {}  # up to which call, and their sum
 
     def open(
@@ -54,7 +55,8 @@ class Calls:
                 request_sha256=_sha256(request),
             )
             self._transcripts.add("request", call, request)
-            self._in_flight.add(call)
+            self._in_flight[call] = usd
+            self.dearest = max(self.dearest, usd)
         return call
 
     def settle(
@@ -73,7 +75,12 @@ class Calls:
             )
             self._transcripts.add("reply", call, reply)
             SPEND.amend(self._database, call)
-            self._in_flight.discard(call)
+            self._in_flight.pop(call, None)
+
+    def usd_held(self) -> float:
+        """By the calls in flight. It is part of every other sum."""
+        with self._database.transaction():
+            return sum(self._in_flight.values())
 
     def usd_in_round(self, round: int, payer: Payer | None = None) -> float:
         return self._usd(_Selection(f"round = ? AND {_BY}", (round, payer)))

@@ -34,10 +34,12 @@ class DaskCluster(AbstractContextManager):
         """What goes under [cluster]."""
         return {"scheduler": self.address, "certificates": str(self.certificates)}
 
-    def add_workers(self, *environments, threads=2):
+    def add_workers(self, *environments, threads=2, cwd=None):
         """One for each environment. They have no nanny, so a killed one stays dead."""
         options = ["--host", "127.0.0.1", "--no-nanny", "--nthreads", threads]
-        workers = [self._start("worker", self.address, *options, env=env) for env in environments]
+        workers = [
+            self._start("worker", self.address, *options, env=env, cwd=cwd) for env in environments
+        ]
         for worker in workers:
             wait_until(lambda log=worker.log: "Registered to" in log.read_text())
         return workers
@@ -45,13 +47,13 @@ class DaskCluster(AbstractContextManager):
     def runner(self, solver, staff=None, stop=None):
         return open_cluster(ClusterSettings(**self.table), solver, [], staff, stop or Event())
 
-    def _start(self, *arguments, env=()):
+    def _start(self, *arguments, env=(), cwd=None):
         log = self.folder / f"{len(self._processes)}.log"
         command = [sys.executable, "-m", "dask", *arguments, *dask_options(self.certificates)]
         own = {"PATH": os.environ["PATH"], "DASK_TEMPORARY_DIRECTORY": str(self.folder)}
         with log.open("w") as output:
             process = subprocess.Popen(
-                list(map(str, command)), stdout=output, stderr=output, env=own | dict(env)
+                list(map(str, command)), stdout=output, stderr=output, env=own | dict(env), cwd=cwd
             )
         process.log = log
         self._processes.append(process)

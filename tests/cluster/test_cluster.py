@@ -1,7 +1,9 @@
 """Runs on a real scheduler and real workers."""
 
 import json
+import os
 import random
+import venv
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -10,8 +12,10 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from distributed import Client, Status
 
-from rsi.cluster import fleet, shipping, station
+from rsi.cluster import badge, fleet, shipping
+from rsi.cluster.certificates import credentials
 from rsi.errors import OutOfMoney, RsiError, Stopped, UsageError
 from rsi.loop.instances import Instances
 from rsi.loop.money import Purse
@@ -29,6 +33,7 @@ from tests.toy import BETTER, SOLVER, WORSE, Toy, wait_until
 PLAIN = SolverSettings(timeout_s=30)
 PAID = Say("hi", usage={"prompt_tokens": 100, "completion_tokens": 30})
 CALL_USD = 0.0004
+LAUNCHES_ITS_OWN = '#!/bin/sh\nexec "$PWD/bin/python" "$@"\n'
 HOLDS = """
 import os, pathlib, subprocess
 def solve(instance, solve=solve, hold=pathlib.Path("{signals}", "hold")):
@@ -43,7 +48,7 @@ def solve(instance, solve=solve, hold=pathlib.Path("{signals}", "hold")):
 def cluster(tmp_path_factory):
     """Two workers of different kinds, with two slots each."""
     with DaskCluster(tmp_path_factory.mktemp("cluster")) as cluster:
-        cluster.workers = cluster.add_workers({station.KIND_ENV: "a"}, {station.KIND_ENV: "b"})
+        cluster.workers = cluster.add_workers({badge.KIND_ENV: "a"}, {badge.KIND_ENV: "b"})
         yield cluster
 
 
@@ -94,17 +99,55 @@ def test_a_tree_travels_once_to_a_worker_and_a_later_one_as_its_changes(cluster)
 
 def test_a_worker_holds_few_trees_and_never_loses_one_that_is_wanted(monkeypatch):
     monkeypatch.setattr(shipping, "KEPT_TREES", 4)
-    rng, sender, shelf = random.Random(0), shipping.Sender(), shipping.Shelf(Event())
+    rng, sender, shelf = random.Random(0), shipping.Sender(), shipping.Shelf()
     trees = [tree({f"file{n % 3}": str(n)}) for n in range(12)]
-    slow = trees[0], sender.pack(trees[0], [])
-    shelf.unpack(slow[1])
+    slow = wanted = trees[0]
     for _ in range(300):
-        wanted = rng.choice(trees)
-        parcel = sender.pack(wanted, [slow[1].number])
-        assert shelf.unpack(parcel) == wanted
-        assert shelf.unpack(shipping.Parcel(slow[1].number)) == slow[0]
-        assert len(shelf._trees) <= 6
-        slow = (wanted, parcel) if rng.random() < 0.1 else slow
+        if parcel := sender.pack(wanted, [slow.id]):
+            shelf.unpack(parcel)
+        assert (shelf[wanted.id], shelf[slow.id]) == (wanted, slow)
+        assert len(shelf) <= 5
+        slow, wanted = wanted if rng.random() < 0.1 else slow, rng.choice(trees)
+
+
+def test_a_worker_that_dask_pauses_is_passed_over_until_it_resumes(cluster):
+    def set_status(status):
+        def change(dask_worker):
+            dask_worker.memory_manager.memory_pause_fraction = False
+            if os.getpid() == paused:
+                dask_worker.status = status
+
+        client.run(change)
+
+    def hosts():
+        with cluster.runner(PLAIN) as runner:
+            return {host_of(runner.run(solver("return os.getppid()"), n)) for n in range(6)}
+
+    paused, other = (worker.pid for worker in cluster.workers)
+    with Client(cluster.address, security=credentials(cluster.certificates)) as client:
+        set_status(Status.paused)
+        try:
+            assert hosts() == {other}
+        finally:
+            set_status(Status.running)
+    assert hosts() == {paused, other}
+
+
+def test_a_module_that_one_worker_lacks_is_no_score_but_one_that_all_lack_is(tmp_path):
+    """Each worker finds a Python of its own at one path, as it would on a machine of its own."""
+    for name in ("full", "bare"):
+        venv.create(tmp_path / name, symlinks=True)
+    next(tmp_path.glob("full/lib/*/site-packages")).joinpath("needed.py").touch()
+    (python := tmp_path / "python").write_text(LAUNCHES_ITS_OWN)
+    python.chmod(0o755)
+    with DaskCluster(tmp_path) as cluster:
+        for name in ("full", "bare"):
+            cluster.add_workers({badge.KIND_ENV: name}, threads=1, cwd=tmp_path / name)
+        with cluster.runner(SolverSettings(python=python)) as runner:
+            assert "nonesuch" in runner.run(solver("import nonesuch"), 0).error
+            with ThreadPoolExecutor(2) as threads:
+                runs = threads.map(runner.run, [solver("import needed")] * 6, range(6))
+                assert [run.status for run in runs] == ["ok"] * 6
 
 
 def test_model_calls_go_through_the_loop_and_share_its_cap(cluster, toy, serve, monkeypatch):
@@ -158,11 +201,11 @@ def test_workers_that_cannot_run_the_solver_say_why(cluster, monkeypatch):
         cluster.runner(SolverSettings(read=["/nowhere"])),
     ):
         pass
-    monkeypatch.setattr(station, "PACKAGE", Path("/another/rsi"))
-    station.edition.cache_clear()
+    monkeypatch.setattr(badge, "PACKAGE", Path("/another/rsi"))
+    badge.edition.cache_clear()
     with pytest.raises(UsageError, match="very version of rsi"), cluster.runner(PLAIN):
         pass
-    station.edition.cache_clear()
+    badge.edition.cache_clear()
 
 
 def test_a_worker_killed_in_mid_gate_changes_nothing_in_the_verdict(tmp_path, serve, monkeypatch):

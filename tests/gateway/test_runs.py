@@ -118,6 +118,16 @@ def test_a_run_that_gave_up_on_a_failing_server_is_made_again(serve):
     assert len(server.requests) == 3
 
 
+def test_a_run_that_gave_up_while_another_call_held_the_money_is_made_again(serve):
+    class Crowded(MemoryAccount):
+        def reserve(self, *call):
+            time.sleep(0 if self.reserved else 1.5)
+            return super().reserve(*call)
+
+    with running(settings_for(serve([PAID])), Crowded()) as runner:
+        assert answer_of(runner.run(asking("return ask('a', timeout=1)"), 0)) == "hi"
+
+
 def test_a_prompt_past_the_context_is_the_solvers_failure(serve):
     server = serve([Fault(400, code="context_length_exceeded")])
     with running(settings_for(server)) as runner:

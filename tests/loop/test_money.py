@@ -47,6 +47,14 @@ def test_settling_frees_what_a_call_did_not_cost(ledger):
     assert affords(account, 0.6)
 
 
+def test_a_round_plans_as_if_a_call_in_flight_held_nothing(ledger):
+    account = purse(ledger, usd_per_round=2)
+    call = account.reserve("model", "request", 1.3)
+    assert min(cap.left for cap in account.settled_caps()) == pytest.approx(2)
+    account.settle(call, Receipt("reply", usd=0.02, seconds=1))
+    assert min(cap.left for cap in account.settled_caps()) == pytest.approx(1.98)
+
+
 def test_the_day_turns_at_midnight_in_the_schedules_zone_and_the_total_never(ledger):
     caps = {"usd_per_day": 1, "usd_total": 2}
     assert affords(purse(ledger, 1, "2027-03-01T00:00+09:00", **caps), 1)

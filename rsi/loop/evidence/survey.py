@@ -41,21 +41,15 @@ class Survey:
 
     @cached_property
     def runs(self) -> list[StoredRun]:
-        """Newest first. Only a line that practice has hardly run yet costs any.
-
-        A line that changes often would cost many, so it may borrow the runs of the one before.
-        """
-        desk, so_far = self._desk, self._so_far
+        """Newest first. Only a line that practice has hardly run yet costs any."""
+        desk, so_far, practised = self._desk, self._so_far, set(self.tasks)
         stored = desk.ledger.runs.practised(self.line.id, desk.round.conditions, MOST)
-        practised = set(self.tasks)
         stored = [run for run in stored if run.task in practised]
-        dear = so_far.spent + len(self._missing(stored)) > ROUND_SHARE * desk.allowance.runs
-        if dear and so_far.runs and self._missing(stored):
-            old_failures = [(each.example.task, each.example.seed) for each in causes(so_far.runs)]
-            stored = self._run_again(old_failures[:SHOWN], stored) + stored
-            # A failure that has been mended must not be shown again.
-            if all(run.failed for run in stored if (run.task, run.seed) in old_failures):
-                return stored + [run for run in so_far.runs if run.tree != self.line.id]
+        missing = len(self._missing(stored))
+        if missing and so_far.runs and so_far.spent + missing > ROUND_SHARE * desk.allowance.runs:
+            stored, borrowed = self._borrow(stored)
+            if borrowed is not None:
+                return stored + borrowed
         so_far.runs = self._run(self._missing(stored)) + stored
         return so_far.runs
 
@@ -77,11 +71,13 @@ class Survey:
     def abridged(self, task: str, seed: int) -> str:
         return one_line(json.dumps(_abridged(self.instance(task, seed))), EXAMPLE_CHARS)
 
-    def _run_again(
-        self, instances: list[tuple[str, int]], stored: list[StoredRun]
-    ) -> list[StoredRun]:
-        met = {(run.task, run.seed) for run in stored}
-        return self._run([Job(self.line, *each) for each in instances if each not in met])
+    def _borrow(self, stored: list[StoredRun]) -> tuple[list[StoredRun], list[StoredRun] | None]:
+        """The line's own runs, and the last survey's unless they show a failure that is mended."""
+        last, met = self._so_far.runs, {(run.task, run.seed) for run in stored}
+        failures = [(cause.example.task, cause.example.seed) for cause in causes(last)[:SHOWN]]
+        own = self._run([Job(self.line, *each) for each in failures if each not in met]) + stored
+        mended = any(not run.failed for run in own if (run.task, run.seed) in failures)
+        return own, None if mended else [run for run in last if run.tree != self.line.id]
 
     def _run(self, jobs: list[Job[Tree]]) -> list[StoredRun]:
         self._so_far.spent += len(jobs)
