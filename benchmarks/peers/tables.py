@@ -59,13 +59,12 @@ def overhead(book):
     for tool, name in NAMES.items():
         if len(rows := book.find(stage="overhead", tool=tool)) > 3:
             start, run, proposal = zip(*fit_cpu(rows), strict=True)
-            peaks = [row["memory_mb"] for row in rows]
             line = {
                 "tool": name,
                 "to start, s": "{:.2f} ± {:.2f}".format(*start),
                 "a run, ms": "{:.2f} ± {:.2f}".format(*np.multiply(run, 1000)),
                 "a proposal, ms": "{:.1f} ± {:.1f}".format(*np.multiply(proposal, 1000)),
-                "peak memory, MB": f"{min(peaks)} to {max(peaks)}",
+                "peak memory, MB": max(row["memory_mb"] for row in rows),
             }
             lines.append(line)
     return _table(lines)

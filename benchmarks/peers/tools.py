@@ -41,7 +41,7 @@ class Result:
     usage: processes.Usage
 
 
-def run_rsi(job, rounds=1, **proposer):
+def run_rsi(job, **proposer):
     rsi, problem, workspace = (
         [sys.executable, "-m", "rsi"],
         job.problem,
@@ -59,11 +59,11 @@ def run_rsi(job, rounds=1, **proposer):
         "usd_per_mtok_out": USD_PER_PROPOSAL / REPLY_TOKENS * 1e6,
     }
     settings["budget"] = {
-        "runs_per_round": problem.runs // rounds,
-        "usd_per_round": problem.proposals // rounds * USD_PER_PROPOSAL,
+        "runs_per_round": problem.runs,
+        "usd_per_round": problem.proposals * USD_PER_PROPOSAL,
     }
     path.write_text(tomlkit.dumps(settings))
-    usage = processes.run([*rsi, "-C", workspace.root, "run", "--rounds", str(rounds)], job.folder)
+    usage = processes.run([*rsi, "-C", workspace.root, "run"], job.folder)
 
     generations = json.loads((workspace.root / "results/generations.json").read_text())[
         "generations"
