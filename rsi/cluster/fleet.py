@@ -57,7 +57,7 @@ class Fleet:
     async def run(self, tree: Tree, instance: JsonValue) -> Execution:
         text = json.dumps(instance).encode()
         for _ in range(TRIES):
-            post = await self._vacancy(self._kind_for(text))
+            post = await self._vacancy(text)
             try:
                 return self._fair(post, await post.run(tree, text))
             except Lost as loss:
@@ -99,8 +99,9 @@ class Fleet:
             return None
         return self._lots[zlib.crc32(instance) * len(self._lots) >> 32]
 
-    async def _vacancy(self, kind: str | None) -> Post:
+    async def _vacancy(self, instance: bytes) -> Post:
         def able() -> list[Post]:
+            kind = self._kind_for(instance)
             return [p for p in self._posts if kind in (None, p.badge.kind) and not p.ended.done()]
 
         while True:
@@ -108,7 +109,7 @@ class Fleet:
                 async with asyncio.timeout(PATIENCE_S):
                     await self._until(lambda: bool(able()))
             except TimeoutError:
-                raise self._missing(kind) from None
+                raise self._missing(self._kind_for(instance)) from None
             if (post := min(able(), key=lambda post: post.load)).load < 1:
                 return post
             await self._next_change()
