@@ -83,11 +83,12 @@ class Workshop(AbstractContextManager["Workshop"]):
     def vet(self, trees: Sequence[Tree]) -> list[Tree]:
         """Those that do not crash on arrival."""
         tasks = self.desk.setup.suite.names("practice")
+        untried = [tree for tree in trees if not self._has_run(tree)]
         with self._charged_to_proposals():
             crashed = self._weed(
                 [
                     Suspect.on_fresh_instances(tree, self.catalogue.parent(tree), tasks)
-                    for tree in trees
+                    for tree in untried
                 ]
             )
         return [tree for tree in trees if tree not in crashed]
@@ -204,6 +205,10 @@ class Workshop(AbstractContextManager["Workshop"]):
                 self.catalogue.add_steps(attempt.steps)
                 return self.catalogue.add_failure(parent, attempt.kind, attempt.detail)
         return None
+
+    def _has_run(self, tree: Tree) -> bool:
+        """Under its writer's own tools."""
+        return self.desk.ledger.runs.any_valid(tree.id, self.desk.round.conditions, Purpose.PROBE)
 
     def _reproduce(self, tree: Tree) -> None:
         """Practice traced failures to this proposal; a repair needs one that is its alone."""

@@ -6,7 +6,7 @@ from typing import Any, Generic
 
 from rsi.stats import policy
 from rsi.stats.blame import Tracer
-from rsi.stats.confirm import confirm
+from rsi.stats.confirm import confirm, last_look
 from rsi.stats.line import Fold, Line
 from rsi.stats.lineup import BATCH, Lineup
 from rsi.stats.panel import Heat, Panel, Trial
@@ -123,6 +123,7 @@ class _Round(Generic[S]):
         for standing in self.panel.standings("near miss"):
             self.rig.observe(standing)
         confirm(self.line, self.rig, self.tasks, self.seed)
+        last_look(self.line, self.rig, self.tasks, self.seed)
 
     def _take_up(self) -> None:
         """Carry on with the trials that the last round left."""

@@ -105,6 +105,10 @@ class Runs:
         where = f"tree = ? AND conditions = ? AND purpose IN ({_SEEN})"
         return self._select(where, tree, conditions, most, order="id DESC LIMIT ?")
 
+    def any_valid(self, tree: str, conditions: str, purpose: Purpose) -> bool:
+        where = "tree = ? AND conditions = ? AND purpose = ? AND status = 'ok'"
+        return bool(self._select(where, tree, conditions, purpose, order="id LIMIT 1"))
+
     def count(self, round: int) -> int:
         return int(self._database.value("SELECT count(*) FROM runs WHERE round = ?", round))
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import pytest
 
+from rsi.stats.line import Fold
 from rsi.stats.plan import follow
 from rsi.stats.pool import Readings
 from rsi.stats.practice import Practice
 from rsi.stats.readiness import assess
+from rsi.stats.rig import Standing
 from rsi.stats.rule import Rule
 from tests.stats.landscapes import START, Change, Landscape, Loop, usual
 from tests.stats.worlds import DETERMINISTIC, PLAIN
@@ -185,3 +187,15 @@ def test_after_a_plateau_one_real_gain_among_the_rest_is_still_kept():
 def test_a_plateau_gives_at_most_one_false_keep_in_fifty_rounds():
     loop = Loop(Landscape(usual(0, helpful=0)), budget=400)
     assert sum(loop.play() is not None for _ in range(100)) <= 2
+
+
+def test_a_large_gain_that_practice_failed_to_credit_is_found_when_its_runs_are_gone():
+    good, landscape = START.plus(Change(0.4)), Landscape([])
+    practice = Practice(START, landscape.world.tasks)
+    credited = Standing(good, "folded", gain=0.03, error=0.06, saving=0.0, runs=20)
+    practice._line.fold(good, Fold(credited, retried=False), paired_sd=0.38, chaotic=False)
+    assert not readiness(landscape, practice).ready
+    before = landscape.spent
+    landscape.practise(0, practice)
+    assert landscape.spent - before == 24
+    assert readiness(landscape, practice).ready
