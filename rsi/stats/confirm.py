@@ -26,7 +26,8 @@ def confirm(
 ) -> None:
     """Pair the line with the incumbent until its gain is plain, in a share of the runs left."""
     seeds, room = random.Random(f"confirm {seed} {share}"), share * rig.runs_left()
-    width = len(tasks) if 2 * len(tasks) <= room else min(len(tasks), MANY_TASKS)
+    covers = len(tasks) <= min(room / 2, FINEST)
+    width = len(tasks) if covers else min(len(tasks), MANY_TASKS)
     for _ in range(int(room // (2 * per_task(1, len(tasks)) * width))):
         if not _is_unclear(line, rig, tasks, PLAIN):
             return

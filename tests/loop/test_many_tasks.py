@@ -9,10 +9,13 @@ import pytest
 from rsi.loop.instances import Instances
 from rsi.loop.sampling import runs_to_cover
 from rsi.loop.setup import Setup
+from rsi.stats.confirm import confirm
 from rsi.stats.gate import gate
+from rsi.stats.line import Fold, Line
 from rsi.stats.plan import Outcome, follow
 from rsi.stats.pool import Readings
-from rsi.stats.rule import Rule
+from rsi.stats.rig import Rig, Standing
+from rsi.stats.rule import MANY_TASKS, Rule
 from tests.toy import BETTER, TASKS, Toy
 
 MANY = """
@@ -65,6 +68,21 @@ def test_check_names_the_budget_at_which_every_task_is_covered(tmp_path, serve):
     covered = Setup.load(toy.workspace)
     assert covered.suite.gated("hidden") == covered.suite.names("hidden")
     assert covered.conditions != sampled.conditions
+
+
+@pytest.mark.parametrize("left", [300, 3000])
+def test_a_vague_line_is_measured_on_a_sample_of_a_thousand_tasks(left):
+    line, jobs = Line(0.0, 0.0), []
+    line.fold(0.2, Fold(Standing(0.2, "folded", 0.1, 0.1, 0.0, 6), False), 0.3, False)
+
+    def measure(some):
+        jobs.extend(some)
+        return [Outcome(job.solver) for job in some]
+
+    rig = Rig(propose=None, measure=measure, runs_left=lambda: left, price=lambda: 0)
+    confirm(line, rig, [f"t{n}" for n in range(1000)], seed=0)
+    assert len(jobs) == 2 * len({job.task for job in jobs}) == 2 * MANY_TASKS
+    assert line.gain > 3 * line.error
 
 
 def test_finite_tasks_weigh_the_same_and_no_instance_has_two_numbers(tmp_path):
