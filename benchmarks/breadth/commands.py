@@ -18,7 +18,7 @@ from tests.scripted_model import ScriptedModel
 from tests.toy import BETTER, ONE_SHOT, change
 
 WORSE = [change("POLISH = 0.0", f"POLISH = -0.{n}", f"Scuff it by {n}") for n in range(1, 9)]
-POLISHED = change("POLISH = 0.0", "POLISH = 0.3", "Polish it")
+FINISHED = change("FINISH = 0.0", "FINISH = 0.3", "Finish it")
 IDLE = [f"Add a helper\n\nextra_{n}.py\n```python\nSPARE = {n}\n```\n" for n in range(20)]
 REPEATS = 3  # of a command that only reads
 DAEMON_IDLES = "The next round is at"
@@ -103,7 +103,7 @@ class Tour:
             solver.write_text(solver.read_text().replace("OWN = 0.0", "OWN = 0.3"))
         yield "submit", ["submit"]
         yield "daemon, to idle", ["daemon"], 1, DAEMON_IDLES
-        self._replies = [POLISHED]
+        self._replies = [FINISHED]
         self._configure(schedule={"continuous": True, "rest_s": 3600})
         yield "daemon, a keep and its report", ["daemon"], 1, DAEMON_HAS_PLAYED
 

@@ -26,8 +26,11 @@ POLISH = 0.0
 OWN = 0.0
 
 
+FINISH = 0.0
+
+
 def solve(instance):
-    quality = AIM + POLISH + OWN
+    quality = AIM + POLISH + OWN + FINISH
     if "text" in instance:
         return "yes" if float(instance["text"].split()[0]) < 0.1 + 0.7 * quality else "no"
     return {"quality": quality}
