@@ -16,7 +16,7 @@ from rsi.store.files import write_atomically
 
 class Book:
     def __init__(self, path, keep=None):
-        """`keep` is a folder in which to leave each trial's files, under the number of its row."""
+        """`keep` is a folder in which to leave each trial's files, under its problem and row."""
         self._path, self._keep = path, keep
         self.rows = json.loads(path.read_text()) if path.exists() else []
 
@@ -33,7 +33,7 @@ class Book:
             with tempfile.TemporaryDirectory(prefix="rsi-peers-") as folder:
                 figures = trial(problem, tool, keys["settings"], keys["seed"], Path(folder))
                 if self._keep:
-                    shutil.copytree(folder, self._keep / str(len(self.rows)))
+                    shutil.copytree(folder, self._keep / f"{keys['problem']}-{len(self.rows)}")
             release = Repo(CHECKOUT).head.commit.hexsha[:7] if tool == "rsi" else version(tool)
             self.rows.append(keys | {"version": release} | figures)
             lines = ",\n".join(map(json.dumps, self.rows))
