@@ -65,49 +65,32 @@ class Effects:
         `values` is indexed by instance and run, and `present` by instance, run and proposal.
         """
         count, size = values.shape
-        if self._origin is None:
-            self._origin = float(values[0, 0])
-        # An instance's mean and the difference on it are independent, and only one holds its luck.
-        design = np.zeros((count * size, len(self._rows)))
-        design[:count, 0], design[:count, 1:] = 1, present.sum(axis=1) / size
-        seen = values.sum(axis=1) / size - self._origin - self.noise.offsets(tasks)
-        weights = np.full(len(design), 0.5)
-        weights[:count] = 1 / (self.noise.luck_ratio + 1 / size)
-        varied = size == 1
-        if size == 2:
-            design[count:, 1:] = present[:, 0] - present[:, 1]
-            gaps, middle = self.noise.tamed(differences(values)), np.median(seen)
-            seen = middle + self.noise.tamed(seen - middle)
-            seen, varied = np.concatenate([seen, gaps]), bool(gaps.any())
-            if varied and not self.noise.known:
-                self.noise.guess(float(gaps @ gaps) / count / 2)
+        design, seen, weights = self._equations(tasks, present, values)
+        gaps = seen[count:]
+        if gaps.any() and not self.noise.known:
+            self.noise.guess(float(gaps @ gaps) / count / 2)
 
         self._blur(0, WANDER * values.size)
         weighted = design * weights[:, None]
         self._precision += design.T @ weighted
         self._rows[:, _SHIFT] += seen @ weighted
         self._fit()
-
         covariance, mean = self._solve()
+
+        # The noise shows in the differences, or in the runs themselves if they are single.
+        telling = slice(-count, None)
         residuals = seen - design @ mean
-        scatter = residuals[-count:]
-        freedom = 1 - ((weighted[-count:] @ covariance) * design[-count:]).sum(axis=1)
+        scatter, weight = residuals[telling], weights[-1]
+        freedom = 1 - ((weighted[telling] @ covariance) * design[telling]).sum(axis=1)
         if count > 2 and present.any(axis=(0, 1)).sum() == 1:
-            # A race shows its noise directly. A gain that the prior doubts is no part of it.
-            sides = design[-count:, 1:].sum(axis=1)
-            scatter = scatter - sides * (sides @ scatter) / count
-            freedom = np.full(count, 1 - 1 / count)
-            usual = max(self.noise.variance, ROUNDING * float(seen[-count:] @ seen[-count:]))
-            self.noise.wild.add(
-                weights[-1] * (scatter @ scatter) > WILD**2 * usual * (count - 1), 1
-            )
-        squares = weights[-count:] * scatter**2
-        involved = np.abs(design[-count:])
+            scatter, freedom = self._race_scatter(design[telling], seen[telling], scatter, weight)
+        squares, involved = weight * scatter**2, np.abs(design[telling])
         self._rows[:, _SQUARES] += squares @ involved
         self._rows[:, _FREEDOM] += freedom @ involved
-        if varied and self.noise.known:
+        if self.noise.known and (size == 1 or gaps.any()):
             self.noise.learn_scatter(float(squares.sum()), float(freedom.sum()))
         self.noise.learn_luck(tasks, residuals[:count], size)
+
         self._weigh(covariance, mean)
         self.prior.learn(self._measured, 1 / self.evidence)
 
@@ -157,6 +140,38 @@ class Effects:
         effects._precision, effects._rows = np.array(saved["precision"]), np.array(saved["rows"])
         effects._fit()
         return effects
+
+    def _equations(
+        self, tasks: Sequence[str], present: Array, values: Array
+    ) -> tuple[Array, Array, Array]:
+        """The design, what was seen and its weights: each instance's mean, then its difference.
+
+        The two are independent, and only the mean holds the instance's luck.
+        """
+        count, size = values.shape
+        if self._origin is None:
+            self._origin = float(values[0, 0])
+        design = np.zeros((count * size, len(self._rows)))
+        design[:count, 0], design[:count, 1:] = 1, present.sum(axis=1) / size
+        seen = values.sum(axis=1) / size - self._origin - self.noise.offsets(tasks)
+        weights = np.full(len(design), 0.5)
+        weights[:count] = 1 / (self.noise.luck_ratio + 1 / size)
+        if size == 2:
+            design[count:, 1:] = present[:, 0] - present[:, 1]
+            middle = np.median(seen)
+            means = middle + self.noise.tamed(seen - middle)
+            seen = np.concatenate([means, self.noise.tamed(differences(values))])
+        return design, seen, weights
+
+    def _race_scatter(
+        self, design: Array, seen: Array, residuals: Array, weight: float
+    ) -> tuple[Array, Array]:
+        """A race shows its noise directly. A gain that the prior doubts is no part of it."""
+        count, sides = len(seen), design[:, 1:].sum(axis=1)
+        scatter = residuals - sides * (sides @ residuals) / count
+        usual = max(self.noise.variance, ROUNDING * float(seen @ seen))
+        self.noise.wild.add(weight * (scatter @ scatter) > WILD**2 * usual * (count - 1), 1)
+        return scatter, np.full(count, 1 - 1 / count)
 
     def _blur(self, row: int, variance: float) -> None:
         column = self._precision[row].copy()
