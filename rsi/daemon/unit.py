@@ -11,12 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from rsi.errors import UsageError
 from rsi.settings.file import read_settings
 from rsi.store.files import replacing
 from rsi.store.workspace import Workspace
+from rsi.templating import environment
 
 SYSTEM_FOLDER = Path("/etc/systemd/system")
 
@@ -51,12 +50,7 @@ class Unit:
         return SYSTEM_FOLDER if self.system else config / "systemd/user"
 
     def text(self) -> str:
-        templates = Environment(
-            loader=PackageLoader("rsi.daemon", ""),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            keep_trailing_newline=True,
-        )
+        templates = environment("rsi.daemon", "", keep_trailing_newline=True)
         templates.filters |= {"literal": _literal, "word": _word}
         templates.tests["temporary"] = _is_temporary
         return templates.get_template("unit.service.j2").render(unit=self)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Template
 
 from rsi.experiments.manifest import STATEMENTS
 from rsi.experiments.words import Words, title
@@ -15,6 +15,7 @@ from rsi.store.experiment_record import Experiment
 from rsi.store.experiments import results_folder
 from rsi.store.files import write_if_changed
 from rsi.store.workspace import Workspace
+from rsi.templating import environment
 from rsi.text import counted
 
 _LONGEST_TEXT = 30_000
@@ -41,12 +42,7 @@ def markdown(experiment: Experiment) -> str:
 
 @cache
 def _page() -> Template:
-    templates = Environment(
-        loader=PackageLoader("rsi.experiments"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = environment("rsi.experiments")
     templates.filters.update(
         text=lambda text: escaped(text, _LONGEST_TEXT),
         usd=usd,

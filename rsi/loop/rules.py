@@ -1,14 +1,14 @@
 """RULES.md: the rules in force, in words."""
 
 from functools import cache
-from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Template
 
 from rsi.loop.setup import Setup
 from rsi.stats.describe import describe
 from rsi.store.files import write_if_changed
 from rsi.store.flags import Flag
+from rsi.templating import environment
 
 
 def render_rules(setup: Setup, flags: list[Flag]) -> str:
@@ -31,6 +31,4 @@ def write_rules(setup: Setup, flags: list[Flag]) -> str:
 
 @cache
 def _template() -> Template:
-    source = files("rsi.loop").joinpath("RULES.md.j2").read_text(encoding="utf-8")
-    jinja = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    return jinja.from_string(source)
+    return environment("rsi.loop", "", keep_trailing_newline=True).get_template("RULES.md.j2")

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePosixPath
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from rsi.propose.proposer import Attempt, Brief, Rollback
 from rsi.propose.regions import Region, is_editable, regions_of
 from rsi.propose.text import Text, is_binary, readable
+from rsi.templating import environment
 from rsi.text import one_line
 from rsi.trees.tree import Tree
 
@@ -152,11 +153,6 @@ def _first_within(names: Sequence[str], room: int) -> tuple[str, ...]:
 
 @cache
 def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("rsi.propose"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(fence=fence, clip=clip, json=json.dumps)
-    return environment
+    templates = environment("rsi.propose")
+    templates.filters.update(fence=fence, clip=clip, json=json.dumps)
+    return templates

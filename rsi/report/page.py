@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from rsi import text
@@ -27,6 +27,7 @@ from rsi.store.ledger import Ledger
 from rsi.store.lock import holding
 from rsi.store.pictures import read_pictures
 from rsi.store.workspace import Workspace
+from rsi.templating import environment
 
 _HTML = (".html", ".htm")
 
@@ -106,19 +107,12 @@ def _render_detail(detail: Detail) -> Markup:
 
 @cache
 def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("rsi.report"),
-        autoescape=True,
-        finalize=_printable,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(findings=findings, words=words)
-    environment.filters.update(
+    templates = environment("rsi.report", autoescape=True, finalize=_printable)
+    templates.globals.update(findings=findings, words=words)
+    templates.filters.update(
         signed=text.signed, counted=text.counted, one_line=text.one_line, prose=_prose
     )
-    return environment
+    return templates
 
 
 def _printable(value: object) -> object:
