@@ -145,7 +145,7 @@ class _Daemon:
         owed = self._rota.duty.round
         try:
             with Ledger(self._workspace) as ledger:
-                last = next(iter(ledger.rounds.ended(most=1)), None)
+                last = ledger.rounds.last()
         except (RsiError, OSError):
             return owed, None  # the attempt will say what is wrong with the ledger
         if last is None:

@@ -16,9 +16,6 @@ from rsi.store.ledger import Ledger
 from rsi.store.record import RoundOutcome
 from rsi.store.workspace import Workspace
 
-_TOTAL = """SELECT json_extract(record, '$.gain') FROM rescores
-    WHERE generation = ? AND json_extract(record, '$.against') = 'v0' ORDER BY id DESC LIMIT 1"""
-
 
 def write_metrics(workspace: Workspace, duty: Duty, path: Path) -> None:
     with replacing(path) as draft:
@@ -35,8 +32,8 @@ class _Collector:
         with Ledger(self.workspace) as ledger, ledger.database.transaction():
             # Not the whole record, which grows with every round.
             health, incumbent = read_health(self.workspace, ledger), ledger.generations.incumbent()
-            last, usd = next(iter(ledger.rounds.ended(most=1)), None), ledger.calls.usd_since()
-            total = ledger.database.value(_TOTAL, incumbent.tag) if incumbent.parent else None
+            last, usd = ledger.rounds.last(), ledger.calls.usd_since()
+            total = ledger.generations.total_gain(incumbent.tag) if incumbent.parent else None
             outcomes = ledger.rounds.outcomes()
         duty = self.duty
         gauges = {

@@ -105,7 +105,7 @@ def outlook(
 
 def _latest_pool(setup: Setup, ledger: Ledger) -> tuple[str, Readings[Any]] | None:
     """A generation that was just kept has no pool yet, so its parent's serves."""
-    before = 1 + sum(round.number for round in ledger.rounds.ended(most=1))
+    before = last.number + 1 if (last := ledger.rounds.last()) else 1
     if tag := ledger.generations.last_read(setup.conditions, before):
         return tag, load_pool(setup, ledger, ledger.generations.get(tag), before)
     return None

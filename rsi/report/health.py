@@ -26,7 +26,7 @@ class Health(Entry):
 
 
 def read_health(workspace: Workspace, ledger: Ledger, now: datetime | None = None) -> Health:
-    last = next(iter(ledger.rounds.ended(most=1)), None)
+    last = ledger.rounds.last()
     since = last.started if last else ledger.generations.incumbent().at
     duty, process = read_duty(workspace), daemon(workspace.vault)
     faults, late = Flags(workspace).misspelt(), None

@@ -78,6 +78,15 @@ class Generations:
         rows = self._database.rows(f"SELECT id, {_NUMBER} FROM rescores WHERE id > ?", rescore)
         return max((row[0] for row in rows), default=rescore), [row[1] for row in rows]
 
+    def total_gain(self, tag: str) -> float | None:
+        """Over v0, as last measured."""
+        gain: float | None = self._database.value(
+            "SELECT json_extract(record, '$.gain') FROM rescores WHERE generation = ?"
+            " AND json_extract(record, '$.against') = 'v0' ORDER BY id DESC LIMIT 1",
+            tag,
+        )
+        return gain
+
     def last_read(self, conditions: str, before: int) -> str | None:
         """The tag of the newest generation with a pool under these conditions, at that round."""
         sql = "SELECT generation FROM readings WHERE conditions = ? AND round < ?"

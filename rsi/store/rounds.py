@@ -58,6 +58,10 @@ class Rounds:
                 tally.bring_forward(self._database)
             self._database.set_note("snapshot is current", False)
 
+    def last(self) -> Round | None:
+        """The latest that has ended."""
+        return next(iter(self.ended(most=1)), None)
+
     def ended(self, most: int = -1) -> list[Round]:
         """The latest rounds, oldest first."""
         return list(self.newest_first(most))[::-1]

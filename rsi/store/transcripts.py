@@ -17,10 +17,6 @@ class Transcripts:
             "transcripts", kind=kind, owner=owner, bytes=len(text.encode()), text=text
         )
 
-    def read(self, kind: Kind, owner: int) -> str:
-        sql = "SELECT text FROM transcripts WHERE kind = ? AND owner = ?"
-        return self._database.value(sql, kind, owner) or ""
-
     def prune(self, megabytes: float) -> None:
         """Drop the oldest until the rest fit."""
         self._database.rows(

@@ -7,6 +7,7 @@ from rsi.tasks.task import Invalid
 
 NUMBER = r"[-+−]?(?:\d+(?:,\d+)*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"  # noqa: RUF001
 NUMBER_ALONE = re.compile(rf"(?<![\w.]){NUMBER}")
+_QUOTED_CHARS = 160
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
@@ -26,6 +27,6 @@ def extracted(pattern: str, text: str) -> str:
     return str(found[-1])
 
 
-def ending(text: str, length: int = 160) -> str:
-    tail = " ".join(text[-8 * length :].split())
-    return repr(tail if len(tail) <= length else "…" + tail[-length:])
+def ending(text: str) -> str:
+    tail = " ".join(text[-8 * _QUOTED_CHARS :].split())
+    return repr(tail if len(tail) <= _QUOTED_CHARS else "…" + tail[-_QUOTED_CHARS:])
