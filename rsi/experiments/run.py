@@ -21,7 +21,7 @@ from rsi.settings.file import read_settings
 from rsi.stats.claim import Verdict
 from rsi.store.experiment_record import Check, Finding, Outcome, Stage, StageName, Version
 from rsi.store.experiments import Experiments, Series, key_of
-from rsi.store.flags import Flag, Flags
+from rsi.store.flags import Flags
 from rsi.store.workspace import Workspace
 
 log = structlog.get_logger()
@@ -40,8 +40,7 @@ def run(workspace: Workspace, control: Control, name: str) -> Version:
                 f"the result of {name} is withdrawn; to run it anew, "
                 f"`rsi experiment amend {name} --reason TEXT` first"
             )
-        if Flag.STOP in Flags(workspace):
-            raise UsageError("flags/STOP forbids runs; `rsi flag STOP off` first")
+        Flags(workspace).refuse_if_stopped()
         purse = Purse(ledger, read_settings(workspace.settings), payer="experiment")
         trial = _Trial(study, version, experiments.series(name, version.series), purse, control)
         try:
@@ -104,7 +103,7 @@ class _Trial:
         grant = Grant(self.purse, self.series, stage, self.study.sample(stage).usd)
         flags, root = Flags(self.study.workspace), self.study.workspace.root
         with (
-            event_when(lambda: self.control.interrupted or Flag.STOP in flags) as stop,
+            event_when(lambda: self.control.told_to_stop(flags)) as stop,
             closing(self.study.harness.observe(missing, Lab(grant, stop, root))) as lots,
         ):
             try:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from threading import Event, Thread
 
 from rsi.errors import Stopped
+from rsi.store.flags import Flag, Flags
 
 POLL_S = 0.05
 
@@ -17,6 +18,9 @@ class Control:
     # A plain attribute, because a signal handler must take no lock.
     interrupted: bool = False
     on_progress: Callable[[], None] = lambda: None
+
+    def told_to_stop(self, flags: Flags) -> bool:
+        return self.interrupted or Flag.STOP in flags
 
     def idle(self) -> None:
         """Wait a moment for something else to happen."""

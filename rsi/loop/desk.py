@@ -41,7 +41,7 @@ class Desk:
         return int.from_bytes(hashlib.sha256(f"{self.number} {purpose}".encode()).digest()[:4]) >> 1
 
     def told_to_stop(self) -> bool:
-        return self._control.interrupted or Flag.STOP in self._flags
+        return self._control.told_to_stop(self._flags)
 
     def must_end(self) -> bool:
         return self.told_to_stop() or self.allowance.expired()

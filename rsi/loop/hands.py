@@ -11,7 +11,7 @@ from rsi.loop.control import Control
 from rsi.loop.ending import end_round
 from rsi.loop.setup import Setup
 from rsi.loop.turn import locked, writing
-from rsi.store.flags import Flag, Flags
+from rsi.store.flags import Flags
 from rsi.store.ledger import Ledger
 from rsi.store.publish import publish
 from rsi.store.record import Generation, Intervention, Round
@@ -26,8 +26,9 @@ from rsi.trees.merge import cherry_pick
 def submit(workspace: Workspace, control: Control, summary: str) -> Round:
     """Put the edits in solver/ through practice, ready_guard and the gate."""
     with writing(workspace, control) as ledger:
-        if Flag.STOP in Flags(workspace).checked():
-            raise UsageError("flags/STOP forbids runs; `rsi flag STOP off` first")
+        flags = Flags(workspace)
+        flags.checked()
+        flags.refuse_if_stopped()
         setup, incumbent = Setup.load(workspace), ledger.generations.incumbent()
         edited, current = read_folder(workspace.solver), ledger.trees.load(incumbent.tree)
         base = ledger.trees.load(ledger.database.note("checked out"))

@@ -45,7 +45,7 @@ def take_pictures(setup: Setup, ledger: Ledger, control: Control) -> None:
     trees = {each.tag: ledger.trees.load(each.tree) for each in generations}
     try:
         with (
-            event_when(lambda: control.interrupted or Flag.STOP in flags) as stop,
+            event_when(lambda: control.told_to_stop(flags)) as stop,
             runner_for(setup, setup.settings.solver, stop) as runner,
         ):
             draw = Instances(setup).draw

@@ -118,9 +118,7 @@ def _first_reading(setup: Setup, control: Control, rule: Rule) -> tuple[str, Rea
         raise UsageError("flags/STOP forbids the runs that measure the noise; `rsi flag STOP off`")
     with (
         writing(setup.workspace, control) as ledger,
-        open_scorer(
-            setup, ledger, lambda: control.interrupted or Flag.STOP in flags, Tab()
-        ) as scorer,
+        open_scorer(setup, ledger, lambda: control.told_to_stop(flags), Tab()) as scorer,
     ):
         incumbent = ledger.generations.incumbent()
         tasks, sizes = setup.suite.gated("hidden"), setup.suite.sizes("hidden")

@@ -13,7 +13,7 @@ from rsi.loop.turn import writing
 from rsi.stats.floor import Noise, noise_of
 from rsi.stats.plan import follow
 from rsi.stats.total import CONFIDENCE, Total, side_by_side
-from rsi.store.flags import Flag, Flags
+from rsi.store.flags import Flags
 from rsi.store.ledger import Ledger
 from rsi.store.publish import publish
 from rsi.store.record import CostUnit, Rescore
@@ -78,18 +78,13 @@ def score(
     purpose: Purpose,
     per_task: int | None = None,
 ) -> list[Total]:
-    tasks, flags = (
-        setup.suite.names("hidden" if purpose.hidden else "practice"),
-        Flags(setup.workspace),
-    )
+    tasks = setup.suite.names("hidden" if purpose.hidden else "practice")
+    flags = Flags(setup.workspace)
     per_task = per_task or max(2, math.ceil(USUAL_INSTANCES / len(tasks)))
     if per_task * len(tasks) * len(trees) > MOST_RUNS:
         raise UsageError(f"that is over {MOST_RUNS:,} runs; ask for fewer with --runs")
-    if Flag.STOP in flags:
-        raise UsageError("flags/STOP forbids runs; `rsi flag STOP off` first")
-    with open_scorer(
-        setup, ledger, lambda: control.interrupted or Flag.STOP in flags, Tab()
-    ) as scorer:
+    flags.refuse_if_stopped()
+    with open_scorer(setup, ledger, lambda: control.told_to_stop(flags), Tab()) as scorer:
         sizes = setup.suite.sizes("sealed" if purpose.hidden else "practice")
         plan = side_by_side(trees, tasks, per_task, secrets.randbits(62), sizes)
         return follow(plan, scorer.measure(purpose))

@@ -64,6 +64,10 @@ class Flags:
             raise UsageError(complaints[0])
         return self.on()
 
+    def refuse_if_stopped(self) -> None:
+        if Flag.STOP in self:
+            raise UsageError("flags/STOP forbids runs; `rsi flag STOP off` first")
+
 
 def leave_steer(workspace: Workspace, text: str) -> None:
     if not 0 < len(text.strip()) <= MAX_STEER_CHARS:
