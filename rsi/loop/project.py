@@ -10,7 +10,7 @@ from pathlib import Path
 from rsi.errors import UsageError
 from rsi.loop.start import read_file
 from rsi.tasks.data_files import path_patterns
-from rsi.tasks.user_code import imported_by, with_imports
+from rsi.tasks.user_code import imported_by, reachable, with_imports
 from rsi.trees.tree import LITTER, MAX_BYTES, MAX_FILES, BadTree, File, Tree
 
 _NOT_SOURCE = {"openevolve_output", *LITTER}
@@ -56,14 +56,8 @@ class Project:
 
     def needed_by(self, paths: Iterable[Path]) -> list[Path]:
         """These, and what they import or name, and so on."""
-        found: list[Path] = []
-        waiting = self._files(paths)
-        while waiting:
-            named = [path for file in waiting for path in self._used_by(file)]
-            known = {*found, *waiting}
-            found = self._files([*known, *named])
-            waiting = [file for file in found if file not in known]
-        return found
+        found = reachable(self._files(paths), lambda file: self._files(self._used_by(file)))
+        return self._files(found)  # the limits hold for all of them together, too
 
     def code_of(self, solver: Path, build: str, private: Collection[bytes]) -> set[Path]:
         """The solver, the sources that its build names, and what those import or include.
@@ -71,14 +65,12 @@ class Project:
         Never data, which may hold answers, nor a file with `private` contents.
         """
         compiled = [path for path in self.named_in(build, self.root) if path.suffix in _COMPILED]
-        found, waiting = {solver}, [*compiled, *self._code_used_by(solver)]
-        while waiting:
-            file = waiting.pop()
-            fit = file not in found and self._holds(file) and file.is_file()
-            if fit and read_file(file).data not in private:
-                found.add(file)
-                waiting += self._code_used_by(file)
-        return found
+
+        def is_fit(file: Path) -> bool:
+            return self._holds(file) and file.is_file() and read_file(file).data not in private
+
+        sources = [solver, *filter(is_fit, compiled)]
+        return set(reachable(sources, lambda file: filter(is_fit, self._code_used_by(file))))
 
     def _code_used_by(self, file: Path) -> Iterator[Path]:
         if file.suffix in _COMPILED:

@@ -74,11 +74,17 @@ def with_imports(
     sources: Iterable[Path], folder: Path, wanted: Callable[[ast.stmt], bool] | None = None
 ) -> set[Path]:
     """These files and the modules in `folder` that their `wanted` statements import, and so on."""
-    found: set[Path] = set()
-    waiting = set(sources)
-    while waiting:
-        found |= waiting
-        waiting = {file for each in waiting for file in imported_by(each, folder, wanted)} - found
+    return set(reachable(sources, lambda source: imported_by(source, folder, wanted)))
+
+
+def reachable(files: Iterable[Path], used_by: Callable[[Path], Iterable[Path]]) -> list[Path]:
+    """These files, those that they use, and so on, the nearest first."""
+    found = list(dict.fromkeys(files))
+    known = set(found)
+    for file in found:
+        new = [used for used in dict.fromkeys(used_by(file)) if used not in known]
+        known.update(new)
+        found += new
     return found
 
 
