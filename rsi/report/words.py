@@ -91,7 +91,7 @@ def duration(seconds: float) -> str:
 
 
 def when(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+    return f"{moment.astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def latest(items: Sequence[str], most: int) -> str:

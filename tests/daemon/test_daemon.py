@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import sys
 from datetime import UTC, datetime, timedelta
@@ -47,7 +48,8 @@ def test_a_missed_round_is_played_once_and_everyone_is_told(toy, serve, start, i
     assert metrics(toy).items() >= {"kept": 1, "rsi_generation": 1, "rsi_healthy": 1}.items()
     assert metrics(toy)["rsi_total_gain"] == pytest.approx(toy.record["total"]["gain"])
     assert toy.rsi("status", "--check").stdout == "healthy\n"
-    assert f"process {daemon.pid}; the next round is at" in toy.rsi("status").stdout
+    status = toy.rsi("status", env={"TZ": "Asia/Tokyo"}).stdout
+    assert re.search(rf"process {daemon.pid}; the next round is at [\d-]+ [\d:]+ JST\n", status)
 
     first, *during, last = daemon.lines
     assert (first["round"], last["round"]) == (None, None)
