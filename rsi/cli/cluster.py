@@ -36,9 +36,8 @@ def certificates(
     from rsi.cluster.certificates import dask_options, make_certificates
 
     elsewhere = folder is not None
-    folder = (
-        folder or read_settings(workspace_of(context).settings).cluster.certificates
-    ).resolve()
+    folder = folder or read_settings(workspace_of(context).settings).cluster.certificates
+    folder = (context.obj / folder).resolve()
     make_certificates(folder)
     options = shlex.join(dask_options(folder))
     say(

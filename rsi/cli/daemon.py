@@ -56,7 +56,7 @@ def install(
 
     system = os.geteuid() == 0 if system is None else system
     unit = unit_for(workspace_of(context), system=system, credentials=credentials or [])
-    say_all(instructions(unit, install(unit, folder or unit.home)))
+    say_all(instructions(unit, install(unit, context.obj / folder if folder else unit.home)))
 
 
 @app.command()
