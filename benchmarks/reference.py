@@ -18,10 +18,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rsi.loop.control import Control
-from rsi.loop.rescore import score
 from rsi.loop.setup import Setup
-from rsi.loop.solve import pick_task, solve
 from rsi.loop.turn import writing
+from rsi.operate.rescore import score
+from rsi.operate.solve import pick_task, solve
 from rsi.store.runs import Purpose
 from rsi.store.workspace import Workspace
 from rsi.tasks.builtin.bin_packing import lower_bound

@@ -14,10 +14,10 @@ from unittest.mock import patch
 import pytest
 
 from rsi.cli.main import main
+from rsi.init.create import create
+from rsi.init.start import from_own
 from rsi.loop.conduct import next_round
 from rsi.loop.control import Control
-from rsi.loop.create import create
-from rsi.loop.start import from_own
 
 SOLVER = """\
 AIM = 0.0

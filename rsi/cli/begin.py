@@ -40,7 +40,7 @@ class _ListsTemplates(TyperCommand):
     """The registry is loaded only when this command's help is shown."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        from rsi.loop.start import TEMPLATE_NAMES
+        from rsi.init.start import TEMPLATE_NAMES
 
         with formatter.section("Templates"):
             names = textwrap.fill(", ".join(TEMPLATE_NAMES), 76, break_on_hyphens=False)
@@ -96,7 +96,7 @@ def init(
     """
     given = {name: value for name, value in locals().items() if name not in ("context", "folder")}
     from rsi.cli.init import Options, start_of
-    from rsi.loop.create import create
+    from rsi.init.create import create
 
     where = context.obj / folder
     with working():
@@ -110,7 +110,7 @@ def check(context: typer.Context, as_json: AsJson = False) -> None:
 
     Example: rsi check
     """
-    from rsi.loop.check import check
+    from rsi.check.check import check
     from rsi.report.words import field
 
     findings = []

@@ -5,16 +5,16 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from rsi.check.check import try_proposer
 from rsi.cli.common import say, working
 from rsi.errors import RsiError, Stopped
-from rsi.loop.check import try_proposer
+from rsi.init.create import create
+from rsi.init.start import from_template
 from rsi.loop.conduct import next_round
 from rsi.loop.control import Control
-from rsi.loop.create import create
-from rsi.loop.rescore import score
 from rsi.loop.setup import Setup
-from rsi.loop.start import from_template
 from rsi.loop.turn import writing
+from rsi.operate.rescore import score
 from rsi.report import words
 from rsi.report.history import look_up
 from rsi.report.terminal import print_diff, print_side_by_side

@@ -11,7 +11,7 @@ from rsi.errors import RsiError
 from rsi.text import counted
 
 if TYPE_CHECKING:
-    from rsi.loop.solve import Marked
+    from rsi.operate.solve import Marked
 
 app = typer.Typer()
 
@@ -36,7 +36,7 @@ def solve(
     Example: rsi solve A-n32-k5.vrp --json > answers.jsonl
     """
     from rsi.loop.setup import Setup
-    from rsi.loop.solve import pick_task, solve
+    from rsi.operate.solve import pick_task, solve
     from rsi.store.ledger import Ledger
     from rsi.store.revisions import find_solver
 
@@ -69,7 +69,7 @@ def grade(
     Example: rsi grade A-n32-k5.vrp A-n32-k5.sol
     """
     from rsi.loop.setup import Setup
-    from rsi.loop.solve import grade, pick_task
+    from rsi.operate.solve import grade, pick_task
 
     with working():
         chosen = pick_task(Setup.load(workspace_of(context)).suite, task)

@@ -70,7 +70,7 @@ def revert(context: typer.Context, revision: Annotated[str, typer.Argument(metav
 
     Example: rsi revert v2
     """
-    from rsi.loop.hands import revert
+    from rsi.operate.hands import revert
     from rsi.report.words import verdict
 
     with working() as control:
@@ -83,7 +83,7 @@ def restore(context: typer.Context) -> None:
 
     Example: rsi restore
     """
-    from rsi.loop.hands import restore
+    from rsi.operate.hands import restore
 
     with working() as control:
         aside = restore(workspace_of(context), control)

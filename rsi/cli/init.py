@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from rsi.errors import UsageError
-from rsi.loop.adopt import from_data, from_metric, from_openevolve, graded_by, with_its_code
-from rsi.loop.project import Project
-from rsi.loop.start import MODEL_TIMEOUT_S, Start, from_own, from_solver, from_template, words
+from rsi.init.adopt import from_data, from_metric, from_openevolve, graded_by, with_its_code
+from rsi.init.project import Project
+from rsi.init.start import MODEL_TIMEOUT_S, Start, from_own, from_solver, from_template, words
 
 DEFAULT_TEMPLATE = "van-dispatch"
 

@@ -35,7 +35,7 @@ def compare(
 
     Example: rsi compare v3 solver
     """
-    from rsi.loop.rescore import USUAL_INSTANCES, compare
+    from rsi.operate.rescore import USUAL_INSTANCES, compare
 
     with working() as control:
         found = compare(workspace_of(context), control, first, second, per_task)
@@ -78,7 +78,7 @@ def rescore(
 
     Example: rsi rescore v0 v3 v5
     """
-    from rsi.loop.rescore import rescore
+    from rsi.operate.rescore import rescore
 
     with working() as control:
         rescores = rescore(workspace_of(context), control, revisions or ["v0", "HEAD"], per_task)

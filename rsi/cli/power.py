@@ -11,7 +11,7 @@ from rsi.errors import UsageError
 from rsi.text import counted, signed
 
 if TYPE_CHECKING:
-    from rsi.loop.power import Outlook, Replay
+    from rsi.operate.power import Outlook, Replay
     from rsi.store.record import CostUnit
 
 app = typer.Typer()
@@ -57,7 +57,7 @@ def power(
 
     Example: rsi power --false-keep 0.05
     """
-    from rsi.loop.power import outlook
+    from rsi.operate.power import outlook
 
     gains = gains or []
     if len(gains) > _MOST_GAINS or not all(math.fabs(gain) < _LARGEST_GAIN for gain in gains):

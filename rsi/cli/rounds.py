@@ -63,7 +63,7 @@ def submit(
 
     Example: rsi submit -m "Try the farthest customer first"
     """
-    from rsi.loop.hands import submit
+    from rsi.operate.hands import submit
 
     with working() as control:
         try:

@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 from rsi.loop.desk import Desk
 from rsi.loop.pools import summarise
+from rsi.stats.total import CONFIDENCE, Total
 from rsi.stats.verdict import Verdict
-from rsi.store.record import Candidate, Generation, Rescore
+from rsi.store.record import Candidate, CostUnit, Generation, Rescore
 from rsi.store.runs import Purpose
 from rsi.text import counted, signed, span
 from rsi.trees.tree import Tree
@@ -45,6 +46,21 @@ def keep(
     if total:
         ledger.generations.add_rescore(generation.tag, total)
     return generation.tag
+
+
+def as_rescore(total: Total, against: str, cost_unit: CostUnit) -> Rescore:
+    return Rescore(
+        at=datetime.now(UTC),
+        against=against,
+        instances=total.instances,
+        score=total.score,
+        cost_per_task=total.cost,
+        cost_unit=cost_unit,
+        cost_ratio=total.cost_ratio,
+        gain=total.gain,
+        interval=total.interval,
+        level=CONFIDENCE,
+    )
 
 
 def _method(candidate: Candidate, verdict: Verdict) -> tuple[str, ...]:

@@ -19,11 +19,11 @@ from rsi.loop.catalogue import Catalogue, Offer
 from rsi.loop.control import event_when
 from rsi.loop.desk import Desk
 from rsi.loop.ending import Findings
+from rsi.loop.keep import as_rescore
 from rsi.loop.money import Purse
 from rsi.loop.odds import Book
 from rsi.loop.pools import load_pool, pool_runs
 from rsi.loop.ready import ready_guard
-from rsi.loop.rescore import as_rescore
 from rsi.loop.scorer import Scorer, Tab, open_scorer
 from rsi.loop.workshop import Workshop
 from rsi.propose.bounds import code_growth

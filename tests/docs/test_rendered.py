@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from rsi.loop.create import create
-from rsi.loop.start import from_template
+from rsi.init.create import create
+from rsi.init.start import from_template
 from rsi.settings.file import Settings
 from tests.docs.pages import ROOT
 from tests.settings_page import settings_page

@@ -13,8 +13,8 @@ from typing import Any
 import yaml
 
 from rsi.errors import UsageError
-from rsi.loop.project import Project
-from rsi.loop.start import Start, copies_of, outside, read_file, words
+from rsi.init.project import Project
+from rsi.init.start import Start, copies_of, outside, read_file, words
 from rsi.settings.tasks import GRADINGS
 from rsi.tasks.adapters.examples import read_examples
 from rsi.tasks.adapters.harness import FOLDER

@@ -162,4 +162,4 @@ def _as_toml(key: str, value: Any) -> object:
 
 
 def _text(name: str) -> str:
-    return files("rsi.loop").joinpath(name).read_text(encoding="utf-8")
+    return files("rsi.init").joinpath(name).read_text(encoding="utf-8")

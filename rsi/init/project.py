@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rsi.errors import UsageError
-from rsi.loop.start import read_file
+from rsi.init.start import read_file
 from rsi.tasks.data_files import path_patterns
 from rsi.tasks.user_code import imported_by, reachable, with_imports
 from rsi.trees.tree import LITTER, MAX_BYTES, MAX_FILES, BadTree, File, Tree

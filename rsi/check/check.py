@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
 
+from rsi.check.probes import Finding, probe_generator, probe_grader, probe_headroom
 from rsi.loop.allowance import Allowance
 from rsi.loop.control import Control, event_when
 from rsi.loop.money import Purse
 from rsi.loop.pools import as_reading
-from rsi.loop.probes import Finding, probe_generator, probe_grader, probe_headroom
 from rsi.loop.rules import write_rules
 from rsi.loop.sampling import runs_to_cover
 from rsi.loop.scorer import Scorer, Tab, open_scorer

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from rsi.errors import UsageError
+from rsi.init.start import Start
 from rsi.loop.rules import write_rules
 from rsi.loop.setup import Setup
-from rsi.loop.start import Start
 from rsi.store.database import Database
 from rsi.store.ledger import Ledger
 from rsi.store.lineage import Lineage

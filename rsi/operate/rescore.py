@@ -3,20 +3,20 @@
 import math
 import secrets
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from rsi.errors import UsageError
 from rsi.loop.control import Control
+from rsi.loop.keep import as_rescore
 from rsi.loop.scorer import Tab, open_scorer
 from rsi.loop.setup import Setup
 from rsi.loop.turn import writing
 from rsi.stats.floor import Noise, noise_of
 from rsi.stats.plan import follow
-from rsi.stats.total import CONFIDENCE, Total, side_by_side
+from rsi.stats.total import Total, side_by_side
 from rsi.store.flags import Flags
 from rsi.store.ledger import Ledger
 from rsi.store.publish import publish
-from rsi.store.record import CostUnit, Rescore
+from rsi.store.record import Rescore
 from rsi.store.revisions import find_generation, find_solver
 from rsi.store.runs import Purpose
 from rsi.store.workspace import Workspace
@@ -88,18 +88,3 @@ def score(
         sizes = setup.suite.sizes("sealed" if purpose.hidden else "practice")
         plan = side_by_side(trees, tasks, per_task, secrets.randbits(62), sizes)
         return follow(plan, scorer.measure(purpose))
-
-
-def as_rescore(total: Total, against: str, cost_unit: CostUnit) -> Rescore:
-    return Rescore(
-        at=datetime.now(UTC),
-        against=against,
-        instances=total.instances,
-        score=total.score,
-        cost_per_task=total.cost,
-        cost_unit=cost_unit,
-        cost_ratio=total.cost_ratio,
-        gain=total.gain,
-        interval=total.interval,
-        level=CONFIDENCE,
-    )

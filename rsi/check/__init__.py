@@ -1,0 +1,1 @@
+"""`rsi check`: every part tried once, before a round is paid for."""

@@ -1,0 +1,1 @@
+"""What the operator does to a workspace between rounds."""
