@@ -1,27 +1,25 @@
 """The usual mistakes in tasks, which `rsi check` looks for."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
 
 from pydantic import JsonValue
 
+from rsi.check.finding import Finding
 from rsi.errors import TaskError
-from rsi.store.runs import StoredRun
+from rsi.loop.scorer import Scorer
+from rsi.loop.setup import Setup
+from rsi.propose.regions import editable_paths
+from rsi.stats.plan import Job
+from rsi.store.runs import Purpose, StoredRun
 from rsi.tasks.task import Problem, Task
+from rsi.trees.tree import File, Tree
 
 _NONSENSE: tuple[JsonValue, ...] = (None, "qzx junk", {"qzx": "junk"}, ["qzx", None])
 _BLANKS: tuple[JsonValue, ...] = ([], {}, "")
 """These may be real answers, though hardly good ones."""
 _TRIED = 3
-
-
-@dataclass(frozen=True)
-class Finding:
-    part: str
-    state: Literal["ok", "warning", "fault"]
-    detail: str
 
 
 def probe_generator(task: Task) -> Iterator[Finding]:
@@ -35,7 +33,23 @@ def probe_generator(task: Task) -> Iterator[Finding]:
         yield Finding("tasks", "warning", detail)
 
 
-def probe_grader(task: Task, runs: Sequence[StoredRun]) -> list[Finding]:
+def check_grading(
+    setup: Setup, scorer: Scorer, tree: Tree, runs: list[StoredRun]
+) -> Iterator[Finding]:
+    shared = setup.suite.harness is not None
+    by_task = defaultdict(list)
+    for run in runs:
+        by_task[run.task].append(run)
+    for name, task in setup.suite.tasks.items():
+        own = by_task[name]
+        yield from _probe_headroom(task, own, shared=shared)
+        if shared:
+            yield from _with_no_solver(setup, scorer, tree, own)
+        else:
+            yield from _probe_grader(task, own)
+
+
+def _probe_grader(task: Task, runs: Sequence[StoredRun]) -> list[Finding]:
     """The gravest thing that the grader does with junk. `runs` are the incumbent's."""
     problems = [task.draw(seed) for seed in _seeds(task, _TRIED)]
     incumbent = fmean(run.score for run in runs)
@@ -43,7 +57,7 @@ def probe_grader(task: Task, runs: Sequence[StoredRun]) -> list[Finding]:
     return sorted(filter(None, found), key=lambda finding: finding.state != "fault")[:1]
 
 
-def probe_headroom(task: Task, runs: Sequence[StoredRun], *, shared: bool) -> Iterator[Finding]:
+def _probe_headroom(task: Task, runs: Sequence[StoredRun], *, shared: bool) -> Iterator[Finding]:
     """`shared`: the evaluator runs with the solver, and may well give one score every time."""
     scores = {task.sign * run.score for run in runs}
     if len(runs) < _TRIED or len(scores) > 1 or all(run.failed for run in runs):
@@ -82,3 +96,21 @@ def _with_junk(
             "check each answer, and raise Invalid",
         )
     return None
+
+
+def _with_no_solver(
+    setup: Setup, scorer: Scorer, tree: Tree, runs: list[StoredRun]
+) -> Iterator[Finding]:
+    """The junk that an evaluator can be given is a solver whose files are empty."""
+    if not (valid := [run for run in runs if not run.failed]):
+        return
+    editable = editable_paths(tree, setup.settings.solver.editable)
+    emptied = tree.changed({path: File(b"", tree[path].executable) for path in editable})
+    [run] = scorer.run(Purpose.CHECK, [Job(emptied, valid[0].task, valid[0].seed)])
+    task = setup.suite.tasks[run.task]
+    if run.score >= min(each.score for each in valid) and run.score > task.sign * task.failure:
+        detail = (
+            f"with the solver's files emptied, {task.name} is still {task.sign * run.score:g}; "
+            "have the evaluator use them by a relative path, and check their results"
+        )
+        yield Finding("grader", "warning", detail)

@@ -85,6 +85,11 @@ class SolverSettings(Table):
     calls_per_run: int = Field(50, gt=0, description="The most model calls that one run makes.")
 
     @property
+    def command_line(self) -> str:
+        """For searching, not for a shell: nothing is quoted."""
+        return " ".join(self.command or ())
+
+    @property
     def models(self) -> tuple[SolverModel, ...]:
         return (self.model, *self.other_models) if self.model else ()
 
