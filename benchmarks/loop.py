@@ -34,7 +34,7 @@ from rsi import Task
 
 
 def grade(instance, answer):
-    return 10 + answer + random.Random(f"{instance} {answer}").gauss(0, 0.1)
+    return 10 + answer + random.Random(f"{instance} {answer}").gauss(0, 0.3)
 
 
 TASKS = [Task(name="sum", statement="Answer high.", generate=lambda seed: seed, grade=grade)]

@@ -25,12 +25,16 @@ def preload(online: bool) -> None:
     sys.modules["__main__"] = types.ModuleType("__main__")
 
 
+def reseed() -> None:
+    """Before each fork: after it, every page that this touches would have to be copied."""
+    if "numpy.random" in sys.modules:  # `random` reseeds itself at a fork
+        sys.modules["numpy.random"].seed(memoryview(os.urandom(16)).cast("I").tolist())
+
+
 def run(entry: str, root: str, answer_fd: int) -> NoReturn:
     """Write the answer as JSON and exit with 0, or write one line on why not."""
     me, code = os.getpid(), CRASHED
     try:
-        if "numpy.random" in sys.modules:  # `random` reseeds itself at a fork
-            sys.modules["numpy.random"].seed(memoryview(os.urandom(16)).cast("I").tolist())
         with open(0, "rb", closefd=False) as stdin:
             instance = json.loads(stdin.read())
         answer = _load(entry, root)(instance)

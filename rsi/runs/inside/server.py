@@ -54,6 +54,7 @@ def _tripwire() -> tuple[int, int]:
 def _serve(control: socket.socket, launch: Launch, tripwire: tuple[int, int]) -> None:
     send(control, {"ready": True})
     while True:
+        entry.reseed()
         program, fds = receive(control)
         if not fds:
             continue  # an order to kill a run that had just ended
