@@ -27,6 +27,7 @@ CORES = len(os.sched_getaffinity(0))
 KNOBS = 40
 TOKENS = 2000
 USD = 0.02  # so that a default round can afford 100 proposals
+ROUNDS = [(USD, 12_000), (USD, 3000), (0, 3000)]  # a proposal's price, and the round's runs
 TASKS = """\
 import random
 
@@ -34,7 +35,7 @@ from rsi import Task
 
 
 def grade(instance, answer):
-    return 10 + answer + random.Random(f"{instance} {answer}").gauss(0, 0.3)
+    return 10 + answer + random.Random(f"{instance} {answer}").gauss(0, 1)
 
 
 TASKS = [Task(name="sum", statement="Answer high.", generate=lambda seed: seed, grade=grade)]
@@ -95,11 +96,13 @@ def bare_per_s(count: int = 30 * CORES) -> float:
     return count / (time.monotonic() - start)
 
 
-def throughput(seed: int, usd: float) -> None:
+def throughput(seed: int, usd: float, budget: int) -> None:
     bare = bare_per_s()
     with workspace(seed=seed, usd=usd) as toy:
+        toy.configure(budget={"runs_per_round": budget})
         seconds, cpu_s, mb = timed(toy, "run")
         runs, proposals = toy.count("runs"), toy.count("proposals")
+    bare = (bare + bare_per_s()) / 2  # the machine's speed drifts
     print(
         f"{runs} runs and {proposals} proposals: {runs / seconds:.0f} runs/s against {bare:.1f} "
         f"bare, {runs / seconds / bare:.1f}x; {1000 * cpu_s / runs:.1f} ms of CPU a run, "
@@ -118,8 +121,8 @@ def overlap(setting: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    for usd, seed in itertools.product([USD, 0], range(parser.parse_args().repeats)):
-        throughput(seed, usd)
+    for round, seed in itertools.product(ROUNDS, range(parser.parse_args().repeats)):
+        throughput(seed, *round)
     for setting in ("never", "always"):
         overlap(setting)
 
