@@ -16,6 +16,7 @@ from rsi.text import counted, one_line, signed
 from rsi.trees.merge import cherry_pick
 from rsi.trees.tree import Tree
 
+OVERTAKEN = "the solver has changed in the same place"
 _PARSED = "code hashes"
 
 
@@ -90,7 +91,7 @@ class Catalogue:
             self._ledger.proposals.set_fate(offer.was.number, UNTRIED)
         merged = cherry_pick(line, offer.parent, offer.draft.tree)
         if merged is None:
-            return self.add_failure(line, "conflicted", "the solver has changed in the same place")
+            return self.add_failure(line, "conflicted", OVERTAKEN)
         return self.add(line, replace(offer.draft, tree=merged), may_repeat=True)
 
     def offer_again(self, proposal: Proposal) -> Offer:

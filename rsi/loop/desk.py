@@ -11,6 +11,7 @@ from rsi.loop.allowance import Allowance
 from rsi.loop.control import Control
 from rsi.loop.rules import write_rules
 from rsi.loop.setup import Setup
+from rsi.report.power import SUITE_NOTE
 from rsi.settings.table import Table
 from rsi.store.flags import HALTS, Flag, Flags, waiting_steers
 from rsi.store.journal import Journal
@@ -86,6 +87,9 @@ class Desk:
         if changed := [table for table in now if before.get(table) != now[table]]:
             self._intervene(Intervention(kind="settings", detail=", ".join(changed)))
         self.ledger.database.set_note("settings", now)
+        suite = self.setup.suite
+        gated = {"sizes": suite.sizes("hidden"), "older": len(suite.gated("older"))}
+        self.ledger.database.set_note(SUITE_NOTE, gated)
 
     def reach_cap(self, message: str) -> None:
         log.warning(message)

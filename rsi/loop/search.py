@@ -8,7 +8,7 @@ from itertools import takewhile
 from rsi.errors import OutOfMoney
 from rsi.loop.ahead import Ahead
 from rsi.loop.brief import Briefer
-from rsi.loop.catalogue import Catalogue
+from rsi.loop.catalogue import OVERTAKEN, Catalogue
 from rsi.loop.commission import Commission
 from rsi.loop.desk import Desk
 from rsi.loop.evidence.lab import PracticeLab
@@ -74,7 +74,7 @@ class Search:
         draft = ahead.draft()
         if (tree := cherry_pick(line, ahead.commission.line, draft.tree)) is None:
             self._overtaken += 1
-            raise ProposalFailed("conflicted", "the solver has changed in the same place")
+            raise ProposalFailed("conflicted", OVERTAKEN)
         return replace(draft, tree=tree)
 
     def repair(self, parent: Tree, draft: Draft, error: str, on_trial: tuple[str, ...]) -> Draft:

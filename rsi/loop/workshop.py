@@ -123,7 +123,9 @@ class Workshop(AbstractContextManager["Workshop"]):
     def price(self) -> float:
         """Of one usable proposal, in runs."""
         count = max(sum(self._attempts.values()) + self._in_hand, 1)
-        usd = self.desk.ledger.calls.usd_in_round(self.desk.number, "proposer")
+        calls = self.desk.ledger.calls
+        with self.desk.ledger.database.transaction():
+            usd = calls.usd_in_round(self.desk.number, "proposer") - calls.usd_held()
         price = self.desk.allowance.price(self._seconds / count, usd / count)
         return max(price, self._runs / count)
 

@@ -53,7 +53,7 @@ def render(workspace: Workspace) -> str:
     with Ledger(workspace) as ledger, ledger.database.transaction():
         record = ledger.outline()
         steps = timeline(ledger, record, _render_detail)
-        power = power_curve(ledger, record, settings) if settings else None
+        power = power_curve(ledger, record, settings, Flags(workspace)) if settings else None
         experiments = Experiments(ledger.database).all()
     found = overview(record)
     page = _templates().get_template("report.html.j2")

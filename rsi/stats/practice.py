@@ -48,7 +48,7 @@ class Practice(Generic[S]):
 
     def run(self, rig: Rig[S], seed: int) -> None:
         """One round's practice. The same seed and the same answers give the same requests."""
-        _Round(self._line, self._panel, rig, self.tasks, seed).play()
+        _Session(self._line, self._panel, rig, self.tasks, seed).play()
 
     def claim(self) -> Claim | None:
         """The line against the incumbent; None while there is nothing new to claim."""
@@ -95,7 +95,7 @@ class Practice(Generic[S]):
         return practice
 
 
-class _Round(Generic[S]):
+class _Session(Generic[S]):
     def __init__(
         self, line: Line[S], panel: Panel[S], rig: Rig[S], tasks: Sequence[str], seed: int
     ) -> None:

@@ -9,11 +9,15 @@ from rsi.report import figure, lineage
 from rsi.report.gate_charts import gate_charts
 from rsi.report.overview import overview
 from rsi.report.page import render
+from rsi.report.power import power_curve
 from rsi.report.progress_charts import pooled_score
 from rsi.report.trail import trails
+from rsi.settings.file import read_settings
+from rsi.store.flags import Flags
 from rsi.store.ledger import Ledger
 from tests.chronicle import give_a_past
 from tests.report.records import read_as
+from tests.toy import TASKS, WORSE, Toy
 
 
 def test_a_generations_score_pools_its_readings():
@@ -89,3 +93,14 @@ def test_output_makes_its_folder_and_spares_other_files(toy):
     assert "not an .html file" in toy.rsi("report", "--output", "rsi.toml", status=2).stderr
     assert "is a folder" in toy.rsi("report", "--output", "new", status=2).stderr
     assert toy.workspace.settings.read_text() == before
+
+
+def test_the_power_curve_has_no_more_instances_than_a_finite_task(tmp_path, serve):
+    seeds = {"practice": range(100), "hidden": range(100, 116), "sealed": range(200, 216)}
+    toy = Toy(tmp_path, tasks=TASKS.replace("grade=grade", f"grade=grade, seeds={seeds}"))
+    toy.use(serve([WORSE]))
+    toy.play()
+    settings, flags = read_settings(toy.workspace.settings), Flags(toy.workspace)
+    with Ledger(toy.workspace) as ledger:
+        curve = power_curve(ledger, ledger.record(), settings, flags)
+    assert 0 < max(prospect.runs for prospect in curve.prospects.values()) <= 2 * 16

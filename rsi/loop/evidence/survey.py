@@ -24,6 +24,7 @@ MOST = 400
 SHARE = 1 / 8  # of the practice runs left, the most that a top-up may take
 ROUND_SHARE = 1 / 20  # of the round's runs so far, the most for top-ups that could be borrowed
 EXAMPLE_CHARS = 1500
+EXAMPLE_ITEMS = 6
 
 
 @dataclass
@@ -95,11 +96,11 @@ class Survey:
         return jobs[: int(SHARE * self._desk.allowance.practice_left())]
 
 
-def _abridged(value: object, items: int = 6) -> object:
+def _abridged(value: object) -> object:
     """Long lists cut short, so that every key of an instance is seen."""
     if isinstance(value, dict):
         return {key: _abridged(inner) for key, inner in value.items()}
     if isinstance(value, list):
-        rest = [f"... {len(value) - items} more"] if len(value) > items else []
-        return [*map(_abridged, value[:items]), *rest]
+        rest = [f"... {len(value) - EXAMPLE_ITEMS} more"] if len(value) > EXAMPLE_ITEMS else []
+        return [*map(_abridged, value[:EXAMPLE_ITEMS]), *rest]
     return value
