@@ -1,4 +1,4 @@
-"""Runs a second of a whole `rsi run`, against bare `python` launches on the same cores.
+"""Runs a second of whole commands, against bare `python` launches on the same cores.
 
     python -m benchmarks.loop [--repeats N]
 
@@ -27,7 +27,7 @@ CORES = len(os.sched_getaffinity(0))
 KNOBS = 40
 TOKENS = 2000
 USD = 0.02  # so that a default round can afford 100 proposals
-ROUNDS = [(USD, 12_000), (USD, 3000), (0, 3000)]  # a proposal's price, and the round's runs
+CASES = [(USD, "rescore", "v0", "--runs", 6000), (USD, "run"), (0, "run")]
 TASKS = """\
 import random
 
@@ -96,15 +96,14 @@ def bare_per_s(count: int = 30 * CORES) -> float:
     return count / (time.monotonic() - start)
 
 
-def throughput(seed: int, usd: float, budget: int) -> None:
+def throughput(seed: int, usd: float, *command: object) -> None:
     bare = bare_per_s()
     with workspace(seed=seed, usd=usd) as toy:
-        toy.configure(budget={"runs_per_round": budget})
-        seconds, cpu_s, mb = timed(toy, "run")
+        seconds, cpu_s, mb = timed(toy, *command)
         runs, proposals = toy.count("runs"), toy.count("proposals")
     bare = (bare + bare_per_s()) / 2  # the machine's speed drifts
     print(
-        f"{runs} runs and {proposals} proposals: {runs / seconds:.0f} runs/s against {bare:.1f} "
+        f"rsi {command[0]}, {runs} runs and {proposals} proposals: {runs / seconds:.0f} runs/s against {bare:.1f} "
         f"bare, {runs / seconds / bare:.1f}x; {1000 * cpu_s / runs:.1f} ms of CPU a run, "
         f"{cpu_s / seconds / CORES:.0%} of {CORES} cores, {mb:.0f} MB"
     )
@@ -121,8 +120,8 @@ def overlap(setting: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    for round, seed in itertools.product(ROUNDS, range(parser.parse_args().repeats)):
-        throughput(seed, *round)
+    for case, seed in itertools.product(CASES, range(parser.parse_args().repeats)):
+        throughput(seed, *case)
     for setting in ("never", "always"):
         overlap(setting)
 
