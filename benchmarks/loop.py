@@ -103,9 +103,9 @@ def throughput(seed: int, usd: float, *command: object) -> None:
         runs, proposals = toy.count("runs"), toy.count("proposals")
     bare = (bare + bare_per_s()) / 2  # the machine's speed drifts
     print(
-        f"rsi {command[0]}, {runs} runs and {proposals} proposals: {runs / seconds:.0f} runs/s against {bare:.1f} "
-        f"bare, {runs / seconds / bare:.1f}x; {1000 * cpu_s / runs:.1f} ms of CPU a run, "
-        f"{cpu_s / seconds / CORES:.0%} of {CORES} cores, {mb:.0f} MB"
+        f"rsi {command[0]}, {runs} runs and {proposals} proposals: {runs / seconds:.0f} runs/s "
+        f"against {bare:.1f} bare, {runs / seconds / bare:.1f}x; {1000 * cpu_s / runs:.1f} ms of "
+        f"CPU a run, {cpu_s / seconds / CORES:.0%} of {CORES} cores, {mb:.0f} MB"
     )
 
 
