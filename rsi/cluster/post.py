@@ -136,9 +136,11 @@ class Post:
         task = asyncio.ensure_future(work)
         either: list[asyncio.Future[Any]] = [task, self.ended]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        error = None if task.cancel() or task.cancelled() else task.exception()
-        if task.done() and not (error or task.cancelled()):
-            return task.result()
-        silent = error is None or isinstance(error, OSError)
-        self.end("it stopped answering" if silent else one_line(repr(error)))
+        task.cancel()
+        if task.done() and not task.cancelled():
+            if not (error := task.exception()):
+                return task.result()
+            if not isinstance(error, OSError):
+                self.end(one_line(repr(error)))
+        self.end("it stopped answering")
         raise Lost(self.ended.result())
