@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/rsi demo
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses auto $(PYTEST_ARGS)
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

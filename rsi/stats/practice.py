@@ -123,7 +123,8 @@ class _Session(Generic[S]):
         for standing in self.panel.standings("near miss"):
             self.rig.observe(standing)
         confirm(self.line, self.rig, self.tasks, self.seed)
-        last_look(self.line, self.rig, self.tasks, self.seed)
+        if self.field.wariness < 1:  # on a plateau, it would only be one more chance for luck
+            last_look(self.line, self.rig, self.tasks, self.seed)
 
     def _take_up(self) -> None:
         """Carry on with the trials that the last round left."""

@@ -209,22 +209,24 @@ def test_workers_that_cannot_run_the_solver_say_why(cluster, monkeypatch):
 
 
 def test_a_worker_killed_in_mid_gate_changes_nothing_in_the_verdict(tmp_path, serve, monkeypatch):
-    def workspace(name):
+    def workspace(name, **tables):
+        """Its cost is a model's dollars, since noise in CPU times would steer the gate's runs."""
         toy = Toy(tmp_path / name, SOLVER + HOLDS.format(signals=signals))
         toy.use(serve([BETTER, WORSE]))
         toy.configure(solver={"workers": 2, "read": [str(signals)], "timeout_s": 60})
-        toy.configure(budget={"runs_per_round": 160})
+        toy.configure(budget={"runs_per_round": 160}, **tables)
+        with toy.workspace.settings.open("a") as settings:
+            settings.write("[solver.model]\n" + serve(["unused"]).toml())
         return toy
 
     def runs(toy):
         return toy.rows("SELECT purpose, tree, seed, status, score FROM runs ORDER BY 1, 2, 3")
 
     (signals := tmp_path / "signals").mkdir()
-    here, there = workspace("here"), workspace("there")
-    here.play()
+    (here := workspace("here")).play()
     with DaskCluster(tmp_path) as cluster, ThreadPoolExecutor() as threads:
         workers = cluster.add_workers({}, {}, threads=1)
-        there.configure(cluster=cluster.table)
+        there = workspace("there", cluster=cluster.table)
         [[seed]] = here.rows("SELECT seed FROM runs WHERE purpose = 'gate' ORDER BY id LIMIT 3, 1")
         luck = Instances(Setup.load(here.workspace)).draw("aim", seed, True).instance["luck"]
         (hold := signals / "hold").write_text(f"{luck!r} {(seconds := nap())}")
