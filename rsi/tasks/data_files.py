@@ -43,7 +43,7 @@ def data_files(sources: Sequence[Path], opened: dict[str, bool]) -> list[Path]:
         for file in matching(source.parent, pattern)
     }
     read = {Path(path) for path in opened if _is_users(path) and Path(path).is_file()}
-    written = {Path(path) for path, wrote in opened.items() if wrote}
+    written = {Path(path) for path, wrote in opened.copy().items() if wrote}
     return sorted(file for file in (named | read) - written if _is_data(file, folder))
 
 
@@ -67,10 +67,12 @@ def _listen() -> None:
     """An audit hook cannot be removed, so there is one, which is idle unless someone watches."""
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if _watchers and event == "open" and not isinstance(arguments[0], int):
+        if event != "open" or isinstance(arguments[0], int):
+            return
+        for opened in _watchers[-1:]:  # a copy, since another thread may be ending its watch
             path = os.path.realpath(os.fsdecode(arguments[0]))
             wrote = bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
-            _watchers[-1][path] = wrote or _watchers[-1].get(path, False)
+            opened[path] = wrote or opened.get(path, False)
 
     sys.addaudithook(note)
 

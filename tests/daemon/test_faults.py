@@ -104,6 +104,7 @@ def test_a_key_from_a_credential_is_used_and_written_nowhere(toy, serve, start, 
     toy.edit("tasks.py", "    noise =", "    raise RuntimeError(key)\n    noise =")
     toy.configure(schedule={"continuous": True, "pause_after": 1})
     daemon.says("Waiting for `rsi resume`")
+    assert daemon.stop() == 0  # so that no file goes while it is being read
 
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
     assert toy.outcomes == ["kept", "failed"]
