@@ -42,8 +42,9 @@ def data_files(sources: Sequence[Path], opened: dict[str, bool]) -> list[Path]:
         for pattern in path_patterns(source)
         for file in matching(source.parent, pattern)
     }
+    opened = opened.copy()  # another thread may still be adding to it
     read = {Path(path) for path in opened if _is_users(path) and Path(path).is_file()}
-    written = {Path(path) for path, wrote in opened.copy().items() if wrote}
+    written = {Path(path) for path, wrote in opened.items() if wrote}
     return sorted(file for file in (named | read) - written if _is_data(file, folder))
 
 
