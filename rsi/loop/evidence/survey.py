@@ -46,12 +46,14 @@ class Survey:
         desk, so_far, practised = self._desk, self._so_far, set(self.tasks)
         stored = desk.ledger.runs.practised(self.line.id, desk.round.conditions, MOST)
         stored = [run for run in stored if run.task in practised]
-        missing = len(self._missing(stored))
-        if missing and so_far.runs and so_far.spent + missing > ROUND_SHARE * desk.allowance.runs:
+        missing = self._missing(stored)
+        dear = so_far.spent + len(missing) > ROUND_SHARE * desk.allowance.runs
+        if missing and dear and so_far.runs:
             stored, borrowed = self._borrow(stored)
             if borrowed is not None:
                 return stored + borrowed
-        so_far.runs = self._run(self._missing(stored)) + stored
+            missing = self._missing(stored)
+        so_far.runs = self._run(missing) + stored
         return so_far.runs
 
     @cached_property
